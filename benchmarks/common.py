@@ -1,0 +1,94 @@
+"""What the benchmarks share: timing, tables, resumable results and the real-data tasks."""
+
+import json
+import time
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from skgearfault.datasets import load_folder
+from skgearfault.model_selection import ConditionSplit
+from skgearfault.signal import add_noise
+from skgearfault.signal._statistics import standardize
+
+RESULTS = Path(__file__).parent / "results"
+
+
+def best_time(function, repeats=5, budget_s=3.0):
+    """Shortest of several runs in seconds, after a first that may compile; fewer if slow."""
+    times = []
+    while len(times) <= repeats and (len(times) < 2 or sum(times) < budget_s):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return min(times[1:])
+
+
+def seconds(value):
+    """A duration with three significant digits."""
+    if value >= 1:
+        return f"{value:.3g} s"
+    return f"{value * 1e3:.3g} ms" if value >= 1e-3 else f"{value * 1e6:.3g} µs"
+
+
+def table(header, rows):
+    """A Markdown table."""
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines) + "\n"
+
+
+def remember(folder, key, compute, fresh=False):
+    """The stored result for ``key``, computing and storing it first if need be."""
+    path = Path(folder, "".join(c if c.isalnum() or c in "-+." else "_" for c in key) + ".json")
+    if fresh or not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(".part")
+        partial.write_text(json.dumps(compute(), default=lambda array: array.tolist()))
+        partial.replace(path)
+    return json.loads(path.read_text())
+
+
+@cache
+def real_windows(data, name):
+    """A public set, with shaft speed as its last channel."""
+    channels, window = {"phm09_spur": ([0, 1], 16384), "broken_tooth": ([1], 4096), "cwru": ([0], 4096)}[name]
+    return load_folder(Path(data, name), channels=channels, window=window, with_speed=True)
+
+
+@dataclass(frozen=True)
+class Task:
+    """Train and test at different values of ``condition``, an expression over the index."""
+
+    data: str
+    condition: str
+    train_on_one: bool = False
+    train_snr_db: float = np.inf
+    test_snr_db: float = np.inf
+    target: str | None = None
+
+    def folds(self, data, seed, with_speed):
+        """Yield (fs, X_train, y_train, groups, X_test, y_test). Level never reaches a model."""
+        windows = real_windows(data, self.data)
+        y = windows.conditions[self.target].to_numpy(str) if self.target else windows.y
+        rng = np.random.default_rng(seed)
+        sides = []
+        for snr_db in (self.train_snr_db, self.test_snr_db):
+            X = standardize(add_noise(windows.vibration, snr_db, rng))
+            sides.append(np.hstack([X, windows.X[:, -1:]]) if with_speed else X)
+        cv = ConditionSplit(windows.conditions.eval(self.condition), train_on_one=self.train_on_one)
+        for train, test in cv.split(y, y, windows.groups):
+            yield windows.fs, sides[0][train], y[train], windows.groups[train], sides[1][test], y[test]
+
+
+TASKS = {
+    "spur-speed": Task("phm09_spur", "speed"),
+    "spur-range": Task("phm09_spur", "speed >= 40"),
+    "spur-load": Task("phm09_spur", "load"),
+    "spur-noise": Task("phm09_spur", "speed % 10", train_snr_db=-10, test_snr_db=-10),
+    "spur-noisy-test": Task("phm09_spur", "speed % 10", test_snr_db=0),
+    "tooth-noise": Task("broken_tooth", "load >= 50", train_snr_db=-10, test_snr_db=-10),
+    "cwru-load": Task("cwru", "load", train_on_one=True),
+    "cwru-size": Task("cwru", "size", target="location"),
+}

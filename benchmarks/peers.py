@@ -1,0 +1,97 @@
+"""The alternatives that a user would otherwise reach for. None uses our estimators."""
+
+import numpy as np
+from scipy.signal import welch
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from skgearfault.signal import add_noise
+from skgearfault.signal._statistics import standardize
+
+
+def roughen(X, rng):
+    """Each window with white noise at its own ratio between -8 and 10 dB."""
+    return standardize(add_noise(X, rng.uniform(-8, 10, (len(X), 1)), rng))
+
+
+def minirocket(seed):
+    from aeon.classification.convolution_based import MiniRocketClassifier
+
+    return MiniRocketClassifier(random_state=seed)
+
+
+class SpectrumSVM:
+    """An RBF support vector machine on the log Welch spectrum, optionally with noisy copies."""
+
+    def __init__(self, seed, noisy):
+        self.rng, self.noisy = np.random.default_rng([seed, 1]), noisy
+        self.svm = make_pipeline(StandardScaler(), SVC(C=100))
+
+    @staticmethod
+    def features(X):
+        _, power = welch(X, nperseg=512)
+        return np.hstack(np.log(power[:, :, 1:]).swapaxes(0, 1))
+
+    def fit(self, X, y):
+        copies = [X, roughen(X, self.rng)] if self.noisy else [X]
+        self.svm.fit(np.vstack([self.features(copy) for copy in copies]), [*y] * len(copies))
+        return self
+
+    def predict(self, X):
+        return self.svm.predict(self.features(X))
+
+
+class WideKernelCNN:
+    """A one-dimensional CNN with a wide first kernel, trained on crops, half of them noisy."""
+
+    STEPS, BATCH, CROP = 1500, 32, 4096
+
+    def __init__(self, seed):
+        self.seed = seed
+
+    def batches(self, X, labels):
+        rng = np.random.default_rng([self.seed, 2])
+        crops = np.lib.stride_tricks.sliding_window_view(X, min(self.CROP, X.shape[-1]), axis=-1)
+        for _ in range(self.STEPS):
+            rows = rng.choice(len(X), self.BATCH)
+            batch = crops[rows, :, rng.integers(crops.shape[2])]
+            batch[::2] = roughen(batch[::2], rng)
+            yield batch.astype(np.float32), labels[rows]
+
+    def fit(self, X, y):
+        import torch
+        from torch import nn
+
+        torch.manual_seed(self.seed)
+        self.classes, labels = np.unique(y, return_inverse=True)
+        self.network = nn.Sequential()
+        widths = [X.shape[1], 16, 32, 64, 64, 64]
+        for depth in range(5):
+            kernel, stride = (3, 1) if depth else (64, 16)
+            self.network.append(nn.Conv1d(widths[depth], widths[depth + 1], kernel, stride))
+            self.network.extend([nn.BatchNorm1d(widths[depth + 1]), nn.ReLU(), nn.MaxPool1d(2)])
+        self.network.extend([nn.AdaptiveAvgPool1d(1), nn.Flatten(), nn.Linear(64, len(self.classes))])
+        optimizer = torch.optim.AdamW(self.network.parameters())
+        rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, max_lr=0.005, total_steps=self.STEPS)
+        for batch, truth in self.batches(X, labels):
+            loss = nn.CrossEntropyLoss()(self.network(torch.from_numpy(batch)), torch.from_numpy(truth))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            rates.step()
+        self.network.eval().requires_grad_(False)
+        return self
+
+    def predict(self, X):
+        import torch
+
+        return self.classes[self.network(torch.as_tensor(X, dtype=torch.float32)).numpy().argmax(1)]
+
+
+PEERS = {
+    "welch_svm": lambda fs, seed: SpectrumSVM(seed, noisy=False),
+    "noisy_welch_svm": lambda fs, seed: SpectrumSVM(seed, noisy=True),
+    "minirocket": lambda fs, seed: minirocket(seed),
+    "cnn": lambda fs, seed: WideKernelCNN(seed),
+}

@@ -1,0 +1,38 @@
+"""Working through rows in blocks, so that memory stays bounded and threads share the work."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import joblib
+
+T = TypeVar("T")
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """Resolve ``n_jobs``: None is one thread and -1 is every core that this process may use."""
+    if n_jobs is None:
+        return 1
+    if n_jobs == 0:
+        raise ValueError("n_jobs must not be 0: use 1 for one thread or -1 for every core.")
+    if n_jobs > 0:
+        return n_jobs
+    # joblib and Dask tell each worker process its share of the machine in this variable.
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, (int(share) if share.isdigit() else joblib.cpu_count()) + 1 + n_jobs)
+
+
+def row_blocks(n_rows: int, row_size: int, block_size: int = 2**18) -> list[slice]:
+    """Cut rows of ``row_size`` values into slices of about ``block_size`` values."""
+    step = max(1, block_size // max(1, row_size))
+    return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+
+
+def map_blocks(function: Callable[[slice], T], blocks: list[slice], n_jobs: int | None) -> list[T]:
+    """Apply ``function`` to each block, in order, on local threads under any joblib backend."""
+    n_threads = min(count_threads(n_jobs), len(blocks))
+    if n_threads <= 1:
+        return [function(block) for block in blocks]
+    with ThreadPoolExecutor(n_threads) as pool:
+        return list(pool.map(function, blocks))

@@ -1,0 +1,1 @@
+"""Networks and their skorch training: the only home of torch. Import it inside ``fit``."""

@@ -1,0 +1,44 @@
+"""Scores as probabilities, by one temperature, which never changes the winner."""
+
+import numpy as np
+
+SHARPNESS_RANGE = (0.01, 200.0)
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Softmax along the last axis."""
+    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return raised / raised.sum(axis=-1, keepdims=True)
+
+
+def probabilities(scores: np.ndarray, sharpness: float, multilabel: bool) -> np.ndarray:
+    """Class probabilities or, for multi-label scores, the probability of each label."""
+    return 0.5 + 0.5 * np.tanh(sharpness * scores) if multilabel else softmax(sharpness * scores)
+
+
+def fit_sharpness(
+    scores: np.ndarray, targets: np.ndarray, weights: np.ndarray, multilabel: bool
+) -> float:
+    """The factor on held-out scores that minimises log loss against ±1 targets.
+
+    As in Platt scaling, the targets are softened by one pseudo-row, which keeps the factor
+    finite when every row is right.
+    """
+    softness = 1 / (weights.sum() + 2)
+    if multilabel:  # each label is a contest between its score and the opposite
+        weights = np.repeat(weights, scores.shape[1])
+        scores, targets = (np.column_stack([a.ravel(), -a.ravel()]) for a in (scores, targets))
+    wanted = (1 - softness) * (targets > 0) + softness / scores.shape[1]
+    goal = weights @ (wanted * scores).sum(axis=1)
+    (low, high), sharpness = SHARPNESS_RANGE, 2.0
+    for _ in range(60):  # Newton's method on a convex loss, kept inside a shrinking bracket
+        weighted = softmax(sharpness * scores) * scores
+        expected = weighted.sum(axis=1)
+        slope = weights @ expected - goal
+        curvature = weights @ (np.einsum("ij,ij->i", weighted, scores) - expected**2)
+        low, high = (sharpness, high) if slope < 0 else (low, sharpness)
+        step = -slope / max(curvature, 1e-300)
+        if abs(step) < 1e-6 * sharpness or high - low < 1e-9:
+            return float(np.clip(sharpness + step, low, high))
+        sharpness = sharpness + step if low < sharpness + step < high else np.sqrt(low * high)
+    return float(sharpness)

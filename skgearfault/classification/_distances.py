@@ -1,0 +1,50 @@
+"""Distances, weights and labels, as the kernel classifiers need them."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.multiclass import check_classification_targets
+
+from skgearfault._blocks import row_blocks
+from skgearfault._compat import check_sample_weight
+
+
+def lift(X: np.ndarray, *, left: bool) -> np.ndarray:
+    """Append two columns, so that ``lift(A, left=True) @ lift(B, left=False).T`` is -|a - b|²/2.
+
+    Centre the rows first: far from the origin the three terms cancel.
+    """
+    lifted = np.ones((len(X), X.shape[1] + 2), X.dtype)
+    lifted[:, :-2] = X
+    lifted[:, -1 if left else -2] = -0.5 * np.einsum("ij,ij->i", X, X)
+    return lifted
+
+
+def rbf(exponents: np.ndarray, floor: float) -> np.ndarray:
+    """``exp`` in place, of exponents held between ``floor`` and the 0 that rounding can pass."""
+    return np.exp(exponents.clip(floor, 0, out=exponents), out=exponents)
+
+
+def weighted_moments(X: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mean and variance of each column, as if each row were repeated by its weight."""
+    shares = weights / weights.sum()
+    blocks = row_blocks(len(X), X.shape[1])
+    mean = np.sum([shares[rows] @ X[rows] for rows in blocks], axis=0)
+    return mean, np.sum([shares[rows] @ (X[rows] - mean) ** 2 for rows in blocks], axis=0)
+
+
+def check_weights(sample_weight: Any, X: np.ndarray) -> np.ndarray:
+    """Non-negative weights, one for each row, not all zero."""
+    return check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+
+
+def encode_labels(y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each row's index among them."""
+    check_classification_targets(y)
+    classes, labels = np.unique(y, return_inverse=True)
+    present = classes[np.bincount(labels, weights) > 0]
+    if len(present) < 2:
+        raise ValueError(
+            f"Training needs at least two classes, but y holds one class: {present.tolist()}."
+        )
+    return classes, labels

@@ -1,0 +1,105 @@
+"""Kernel ridge regression and its closed-form held-out scores.
+
+With Gram matrix K and one ridge for each row, G = (K + diag(ridge))⁻¹ and B = G T.
+Left out of training, rows g would score T_g - (G_gg)⁻¹ B_g.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy import linalg
+from scipy.linalg import blas, lapack
+
+from skgearfault._blocks import row_blocks
+
+Gram = Callable[[slice, slice], np.ndarray]
+PANEL = 128
+
+
+def solve_exact(
+    gram: Gram, ridge: np.ndarray, targets: np.ndarray, n_last: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """B, and the block of G for the last ``n_last`` rows.
+
+    That block needs only the same corner of the Cholesky factor, so held-out scores of a
+    bounded number of rows come almost free. Only one triangle of K is ever computed.
+    """
+    n = len(targets)
+    system = np.empty((n, n), order="F")
+    for panel in row_blocks(n, 1, PANEL):
+        system.T[panel, panel.start :] = gram(panel, slice(panel.start, n))
+    diagonal = np.einsum("ii->i", system)
+    # Below the rounding of K a ridge means nothing, and repeated rows would be singular.
+    ridge = np.maximum(ridge, 4 * n * np.finfo(float).eps * np.abs(diagonal).max())
+    diagonal += ridge
+    factor, failed = lapack.dpotrf(system, lower=True, overwrite_a=True, clean=False)
+    if failed:  # a kernel that is not positive definite
+        inverse = linalg.pinvh(gram(slice(0, n), slice(0, n)) + np.diag(ridge))
+        return inverse @ targets, inverse[n - n_last :, n - n_last :]
+    corner = lapack.dtrtri(np.tril(factor[n - n_last :, n - n_last :]), lower=True)[0]
+    return lapack.dpotrs(factor, targets, lower=True)[0], corner.T @ corner
+
+
+def solve_low_rank(
+    features: Callable[[slice], np.ndarray],
+    width: int,
+    ridge: np.ndarray,
+    targets: np.ndarray,
+    n_last: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Ridge weights for K = Z Zᵀ, then B and the block of G for the last ``n_last`` rows."""
+    normal, moments = np.zeros((width, width), order="F"), np.zeros((width, targets.shape[1]))
+    for rows in row_blocks(len(targets), width, 2**22):
+        root = ridge[rows, None] ** -0.5
+        scaled = features(rows) * root
+        blas.dsyrk(1.0, scaled.T, 1.0, normal, lower=True, overwrite_c=True)
+        moments += scaled.T @ (targets[rows] * root)
+    diagonal = np.einsum("ii->i", normal)
+    diagonal += max(1.0, 4 * width * np.finfo(float).eps * diagonal.max())
+    factor = linalg.cho_factor(normal, lower=True, overwrite_a=True, check_finite=False)
+    weights = linalg.cho_solve(factor, moments)
+    last = slice(len(targets) - n_last, len(targets))
+    scaled = features(last) / ridge[last, None]
+    corner = np.diag(1 / ridge[last]) - scaled @ linalg.cho_solve(factor, scaled.T)
+    return weights, targets[last] / ridge[last, None] - scaled @ weights, corner
+
+
+def leave_one_out(
+    targets: np.ndarray, dual: np.ndarray, diagonal: np.ndarray, ridge: np.ndarray, repeats: np.ndarray
+) -> np.ndarray:
+    """Scores of each row with one of its ``repeats`` left out; ``diagonal`` is that of G."""
+    copies = np.maximum(repeats, 1)
+    divisor = (diagonal + (copies - 1) / ridge) / copies
+    return targets - dual / np.where(divisor == 0, np.inf, divisor)[:, None]
+
+
+def leave_group_out(targets: np.ndarray, dual: np.ndarray, block: np.ndarray) -> np.ndarray:
+    """Scores of a group's rows with all of them left out; ``block`` is their block of G."""
+    return targets - np.linalg.solve(block, dual)
+
+
+def held_out_path(
+    gram: np.ndarray,
+    weights: np.ndarray,
+    targets: np.ndarray,
+    Cs: np.ndarray,
+    repeats: np.ndarray,
+    groups: list[np.ndarray] | None,
+) -> Iterator[np.ndarray]:
+    """Held-out scores for each C, from one eigendecomposition; ``groups`` lists row numbers."""
+    root = np.sqrt(weights)[:, None]
+    values, vectors = linalg.eigh(root * gram * root.T, driver="evd", check_finite=False)
+    vectors = np.ascontiguousarray(root * vectors)
+    projected, squares = vectors.T @ targets, vectors**2
+    rounding = len(values) * np.finfo(float).eps * values.max()
+    for C in Cs:
+        gains = 1 / (values.clip(0) + max(1 / C, rounding))
+        dual = vectors @ (gains[:, None] * projected)
+        if groups is None:
+            yield leave_one_out(targets, dual, squares @ gains, 1 / (C * weights), repeats)
+            continue
+        scores = np.empty_like(targets)
+        for rows in groups:
+            half = vectors[rows] * np.sqrt(gains)
+            scores[rows] = leave_group_out(targets[rows], dual[rows], half @ half.T)
+        yield scores

@@ -1,0 +1,53 @@
+"""Finding a recording that repeats another, even rescaled, rounded or cut differently."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from skgearfault.signal._statistics import mean_product, standardize
+
+N_PROBES = 8  # rounding can flip a step, so several places are tried
+WORD = 64
+
+
+def find_duplicate(signals: Sequence[np.ndarray]) -> tuple[int, int] | None:
+    """Two signals that share a stretch, in time proportional to their total length.
+
+    A signal's fingerprint is whether each step rises. Words of it, taken at a few places, are
+    looked up at every place of every signal; a hit counts if the samples then agree.
+    """
+    rises = [np.diff(signal) > 0 for signal in signals]
+    probes = defaultdict(list)
+    for owner, bits in enumerate(rises):
+        for start in np.linspace(0, len(bits) - WORD, N_PROBES * (len(bits) >= WORD), dtype=int):
+            word = int(np.packbits(bits[start : start + WORD]).view(np.uint64)[0])
+            probes[word].append((owner, start))
+    known = np.array(sorted(probes), np.uint64)
+    sieve = np.zeros(2**20, bool)  # a cheap first test, which nearly every word fails
+    sieve[_hash(known)] = True
+    for other, bits in enumerate(rises):
+        for shift in range(8 * (len(bits) >= WORD + 8)):
+            packed = np.packbits(bits[shift:])
+            words = np.ndarray(len(packed) - 7, np.uint64, packed, strides=(1,))
+            maybe = np.flatnonzero(sieve[_hash(words)])
+            # A pure tone repeats its words endlessly, so the comparisons are bounded.
+            for place in maybe[np.isin(words[maybe], known)][: 2 * N_PROBES]:
+                for owner, start in probes[int(words[place])][:N_PROBES]:
+                    lag = 8 * place + shift - start
+                    if owner != other and _agree(signals[owner], signals[other], lag):
+                        return min(owner, other), max(owner, other)
+    return None
+
+
+def _hash(words: np.ndarray) -> np.ndarray:
+    return (words * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(44)).view(np.int64)
+
+
+def _agree(first: np.ndarray, second: np.ndarray, lag: int) -> bool:
+    """Whether ``first[i]`` follows ``second[i + lag]`` wherever both exist."""
+    first, second = first[max(0, -lag) :], second[max(0, lag) :]
+    n = min(len(first), len(second), 2**14)
+    # Third differences leave the noise, which two honest recordings of one tone do not share.
+    steps = standardize(np.diff([first[:n], second[:n]], 3))
+    return n >= 2 * WORD and bool(mean_product(*steps) > 0.9995)

@@ -1,0 +1,53 @@
+"""Which recordings a folder holds."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from skgearfault._validation import naming
+from skgearfault.io import read_index
+
+_NO_RECORDING = re.compile(
+    r"(\.|~\$|__MACOSX|readme|licen[cs]e|notes?\.).*|thumbs\.db|desktop\.ini"
+    r"|.*\.(md|pdf|png|jpe?g|html?|docx?|json|ya?ml|py|m|skops|tdms_index)",
+    re.IGNORECASE,
+)
+
+
+def list_recordings(folder: Path) -> pd.DataFrame:
+    """The index of a folder, or one made from its sub-folders; ``file`` is relative to it."""
+    if not folder.is_dir():
+        raise ValueError(f"{folder}: No such folder.")
+    if indexes := [path for path in folder.iterdir() if path.name.lower() == "index.csv"]:
+        table = read_index(indexes[0])
+        for line, name in table["file"].items():
+            with naming(f"{indexes[0]}: line {line}"):
+                table.loc[line, "file"] = _locate(folder, name)
+        if (repeats := table["file"].duplicated()).any():
+            line = repeats.idxmax()
+            raise ValueError(f"{indexes[0]}: line {line}: {table['file'][line]} is listed twice.")
+        return table.reset_index(drop=True)
+    files = [path.relative_to(folder) for path in folder.glob("*/**/*") if path.is_file()]
+    files = [path for path in files if not any(map(_NO_RECORDING.fullmatch, path.parts))]
+    if not files:
+        raise ValueError(
+            f"{folder}: It needs an index.csv with the columns 'file' and 'label', "
+            "or one sub-folder of recordings for each label."
+        )
+    files.sort(key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(20), str(path)))
+    return pd.DataFrame({"file": [f.as_posix() for f in files], "label": [f.parts[0] for f in files]})
+
+
+def _locate(folder: Path, name: str) -> str:
+    """The file's name as it is on disk, whatever slashes and letter case the index uses."""
+    found = Path()
+    for part in Path(name.replace("\\", "/")).parts:
+        if not (folder / found / part).exists():
+            siblings = (folder / found).iterdir() if (folder / found).is_dir() else ()
+            alike = [path.name for path in siblings if path.name.casefold() == part.casefold()]
+            if len(alike) != 1:
+                raise ValueError(f"There is no file {name!r} in {folder}.")
+            (part,) = alike
+        found /= part
+    return found.as_posix()

@@ -1,0 +1,210 @@
+"""The loop between an ask/tell optimiser and cross-validation."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.parallel import delayed
+from sklearn.utils.validation import check_is_fitted
+
+from skgearfault._compat import BatchSearchCV, Evaluate, Fold, Interval, uses_only_predictions
+from skgearfault._validation import make_generator
+from skgearfault.model_selection._reuse import count_fixed_steps, fit_fixed_steps
+from skgearfault.model_selection._space import Candidate, SearchSpace
+from skgearfault.optimize import Optimizer
+
+Plan = tuple[SearchSpace, np.random.Generator]
+IDLE_BATCHES = 10  # of nothing but repeats, after which a swarm has collapsed and starts again
+IDLE_RESTARTS = 20
+
+
+def _estimator_has(method: str) -> Callable[[Any], bool]:
+    return lambda search: bool(search.refit) and hasattr(search.estimator, method)
+
+
+class SwarmSearchCV(BatchSearchCV):
+    """Base of the searchers: a drop-in for ``RandomizedSearchCV`` and ``GridSearchCV``.
+
+    Every candidate meets the same folds, none is fitted twice, and one that fails ranks last.
+    In a ``Pipeline``, the steps before the first searched one are fitted and applied once per
+    fold, unless ``scoring`` is a bare callable, which may need the raw rows.
+    Over a transformer, the searcher is a transformer.
+
+    Parameters
+    ----------
+    estimator : estimator
+    param_distributions : dict or list of dicts
+        Each value is a SciPy distribution, a list of options, or a tuple of distributions
+        for a parameter that is a tuple. ``param_grid`` is another name for this argument.
+    n_iter : int, default=100
+        Number of distinct candidates. A finite space no larger than that is tried in full.
+    population_size : int, default=10
+    target_score : float, default=None
+        Stop after the batch in which a mean score reaches this.
+    n_iter_no_change : int, default=None
+        Stop after the batch in which this many candidates in a row brought no improvement.
+    scoring, n_jobs, refit, cv, verbose, pre_dispatch, random_state, error_score, return_train_score
+        As in ``RandomizedSearchCV``. Of several metrics, the one that ``refit`` names steers
+        the search, or else the first.
+
+    Attributes
+    ----------
+    cv_results_ : dict
+        As in ``RandomizedSearchCV``, with each candidate's ``generation``.
+    convergence_ : ndarray of shape (n_candidates,)
+        Best mean score after each candidate.
+    best_estimator_, best_score_, best_params_, best_index_, scorer_, n_splits_, refit_time_
+        As in ``RandomizedSearchCV``.
+    """
+
+    _parameter_constraints = {
+        **BatchSearchCV._parameter_constraints,
+        "param_distributions": [Mapping, list, tuple, None],
+        "param_grid": [Mapping, list, tuple, None],
+        "n_iter": [Interval(Integral, 1, None, closed="left")],
+        "population_size": [Interval(Integral, 2, None, closed="left")],
+        "target_score": [Real, None],
+        "n_iter_no_change": [Interval(Integral, 1, None, closed="left"), None],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_distributions: Any = None,
+        *,
+        param_grid: Any = None,
+        n_iter: int = 100,
+        population_size: int = 10,
+        target_score: float | None = None,
+        n_iter_no_change: int | None = None,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: Any = True,
+        cv: Any = None,
+        verbose: int = 0,
+        pre_dispatch: int | str = "2*n_jobs",
+        random_state: Any = None,
+        error_score: float | str = np.nan,
+        return_train_score: bool = False,
+    ) -> None:
+        super().__init__(
+            estimator,
+            scoring=scoring,
+            n_jobs=n_jobs,
+            refit=refit,
+            cv=cv,
+            verbose=verbose,
+            pre_dispatch=pre_dispatch,
+            error_score=error_score,
+            return_train_score=return_train_score,
+        )
+        self.param_distributions = param_distributions
+        self.param_grid = param_grid
+        self.n_iter = n_iter
+        self.population_size = population_size
+        self.target_score = target_score
+        self.n_iter_no_change = n_iter_no_change
+        self.random_state = random_state
+
+    @abstractmethod
+    def _make_optimizer(self, space: SearchSpace, **settings: Any) -> Optimizer:
+        """Build the optimiser; ``settings`` are the arguments of `Optimizer`."""
+
+    def _decode(self, space: SearchSpace, positions: np.ndarray) -> list[Candidate]:
+        return space.decode(positions)
+
+    def _plan(self) -> Plan:
+        if (self.param_distributions is None) == (self.param_grid is None):
+            raise ValueError("Give the search space once, as param_distributions or param_grid.")
+        rng = make_generator(self.random_state)
+        given = self.param_distributions if self.param_grid is None else self.param_grid
+        space = SearchSpace(given, rng)
+        for point in (0.0, 1.0):  # a misspelt name is refused before any fit
+            for _, setting in space.decode(np.full((1, len(space.axes)), point)):
+                clone(self.estimator).set_params(**clone(setting, safe=False))
+        return space, rng
+
+    def _prepare(self, plan: Plan, folds: list[Fold], scorer: Any, parallel: Any) -> list[Fold]:
+        n_fixed = count_fixed_steps(self.estimator, plan[0].names)
+        if not n_fixed or not uses_only_predictions(scorer):
+            return folds
+        return parallel(
+            delayed(fit_fixed_steps)(fold, n_fixed, self.return_train_score) for fold in folds
+        )
+
+    def _search(self, plan: Plan, evaluate: Evaluate, should_stop: Callable[[], bool]) -> None:
+        scores: dict[Hashable, float] = {}
+        for generation, batch in self._propose(*plan, scores):
+            new = {key: setting for key, setting in batch if key not in scores}
+            keys = list(new)[: self.n_iter - len(scores)]
+            if not keys:
+                continue
+            scores.update(zip(keys, evaluate([new[k] for k in keys], generation), strict=True))
+            best = self.convergence_ = np.fmax.accumulate(list(scores.values()))
+            if (
+                len(scores) == self.n_iter
+                or should_stop()
+                or (self.target_score is not None and best[-1] >= self.target_score)
+                or (self.n_iter_no_change and np.sum(best == best[-1]) > self.n_iter_no_change)
+            ):
+                return
+
+    def _propose(
+        self, space: SearchSpace, rng: np.random.Generator, scores: dict[Hashable, float]
+    ) -> Iterator[tuple[int, list[Candidate]]]:
+        """Batches and their generation. The caller adds each batch to ``scores`` before the next."""
+        if space.size() <= self.n_iter:
+            grid = list(space)
+            for generation, start in enumerate(range(0, len(grid), self.population_size)):
+                yield generation, grid[start : start + self.population_size]
+            return
+        first_generation = idle_restarts = 0
+        while idle_restarts < IDLE_RESTARTS:
+            n_before = len(scores)
+            optimizer = self._make_optimizer(
+                space,
+                n_dims=len(space.axes),
+                population_size=self.population_size,
+                budget=self.n_iter - n_before,
+                random_state=rng,
+            )
+            idle = 0
+            while idle < IDLE_BATCHES:
+                batch = self._decode(space, optimizer.ask())
+                idle = idle + 1 if all(key in scores for key, _ in batch) else 0
+                yield first_generation + optimizer.iteration, batch
+                optimizer.tell([-scores[key] for key, _ in batch])
+            first_generation += optimizer.iteration
+            idle_restarts = idle_restarts + 1 if len(scores) == n_before else 0
+
+    @available_if(_estimator_has("transform"))
+    def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Any:
+        """Search, then transform ``X`` with the best candidate."""
+        return self.fit(X, y, **params).transform(X)
+
+    @available_if(_estimator_has("get_feature_names_out"))
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Output names of the best candidate."""
+        check_is_fitted(self)
+        return self.best_estimator_.get_feature_names_out(input_features)
+
+    @available_if(_estimator_has("set_output"))
+    def set_output(self, *, transform: str | None = None) -> Any:
+        """Choose the container that the searched transformer returns."""
+        for estimator in (self.estimator, getattr(self, "best_estimator_", self.estimator)):
+            estimator.set_output(transform=transform)
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.transformer_tags = inner.transformer_tags
+        tags.input_tags.three_d_array = inner.input_tags.three_d_array
+        tags.input_tags.allow_nan = inner.input_tags.allow_nan
+        tags.array_api_support = False
+        return tags

@@ -1,0 +1,108 @@
+"""The sparrow search algorithm."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skgearfault.optimize._base import Moves, Optimizer, reflect
+
+SAFETY_THRESHOLD = 0.8
+
+
+class SSA(Optimizer):
+    """Sparrow search (Xue and Shen 2020), in a form that favours no point of the cube.
+
+    Each iteration has three batches. The best fifth, the producers, search on their own;
+    the scroungers gather round the best producer; a random tenth, the scouts, jump near the
+    best position, or away from the worst if they hold it. The published rules pull towards
+    the origin (see `PublishedSSA`); these use only differences between members.
+    Arguments are those of `Optimizer`.
+    """
+
+    def _iterate(self) -> Moves:
+        n = len(self.positions)
+        n_producers, n_scouts = max(1, int(0.2 * n + 0.5)), max(1, int(0.1 * n + 0.5))
+        ranked = self.fitness.argsort(kind="stable")
+        ranks = np.arange(1, n + 1)[:, None]
+        self._worst = self.positions[ranked[-1]].copy()
+        self._worst_fitness = self.fitness[ranked[-1]]
+
+        producers = ranked[:n_producers]
+        n_iterations = max(1, (self.budget - n) // (n + n_scouts))
+        decay = np.exp(-ranks[:n_producers] / (1 - self.rng.random((n_producers, 1))) / n_iterations)
+        safe = self.rng.random() < SAFETY_THRESHOLD
+        yield from self._try(self._produce(self.positions[producers], decay, safe), producers)
+
+        scroungers = ranked[n_producers:]
+        leader = self.positions[producers[self.fitness[producers].argmin()]]
+        moved = self._scrounge(self.positions[scroungers], ranks[n_producers:], leader)
+        yield from self._try(moved, scroungers)
+
+        scouts = self.rng.choice(n, n_scouts, replace=False)
+        own, best = self.positions[scouts], self.best_position
+        near_best = best + self.rng.normal(size=own.shape) * np.abs(own - best)
+        behind = self.fitness[scouts, None] > self.best_fitness
+        moved = np.where(behind, near_best, self._flee(own, self.fitness[scouts, None]))
+        yield from self._try(self._confine(moved, own), scouts)
+
+    def _produce(self, own: np.ndarray, decay: np.ndarray, safe: bool) -> np.ndarray:
+        noise = self.rng.normal(size=own.shape)
+        if not safe:
+            return reflect(own + 0.1 * noise)
+        pairs = self.rng.random((len(own), len(self.positions))).argsort(axis=1)[:, :2]
+        first, second = self.positions[pairs.T]
+        return reflect(own + decay * noise * (first - second))
+
+    def _scrounge(self, own: np.ndarray, ranks: np.ndarray, leader: np.ndarray) -> np.ndarray:
+        following = leader + self.rng.uniform(-1, 1, own.shape) * np.abs(own - leader)
+        starving = np.tile(leader, (len(own), 1))
+        redrawn = self.rng.integers(own.shape[1], size=len(own))
+        starving[np.arange(len(own)), redrawn] = self.rng.random(len(own))
+        return reflect(np.where(ranks > len(self.positions) / 2, starving, following))
+
+    def _flee(self, own: np.ndarray, fitness: np.ndarray) -> np.ndarray:
+        return own + self.rng.uniform(-1, 1, own.shape) * np.abs(own - self._worst)
+
+    def _confine(self, moved: np.ndarray, own: np.ndarray) -> np.ndarray:
+        return reflect(moved)
+
+
+class PublishedSSA(SSA):
+    """Sparrow search with the rules of Xue and Shen (2020), in the problem's own coordinates.
+
+    Two of its rules shrink positions towards zero, so it excels when the optimum lies there
+    and is weak otherwise. ``bounds`` has shape (n_dims, 2) and finite entries; positions are
+    clipped to it. Other arguments are those of `Optimizer`.
+    """
+
+    def __init__(self, *args: Any, bounds: ArrayLike, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        box = np.asarray(bounds, dtype=float)
+        if box.shape != (self.positions.shape[1], 2) or not (
+            np.isfinite(box).all() and (box[:, 0] <= box[:, 1]).all()
+        ):
+            raise ValueError(
+                "The published sparrow search needs a finite (low, high) for each dimension, "
+                f"got {box.tolist()}."
+            )
+        self.low, self.high = box.T
+        self.positions = self.low + self.positions * (self.high - self.low)
+
+    def _produce(self, own: np.ndarray, decay: np.ndarray, safe: bool) -> np.ndarray:
+        return self._confine(decay * own if safe else own + self.rng.normal(size=decay.shape), own)
+
+    def _scrounge(self, own: np.ndarray, ranks: np.ndarray, leader: np.ndarray) -> np.ndarray:
+        signs = self.rng.choice([-1, 1], own.shape)
+        following = leader + (signs * np.abs(own - leader)).mean(axis=1, keepdims=True)
+        exponent = np.minimum((self._worst - own) / ranks**2, 50)
+        starving = self.rng.normal(size=ranks.shape) * np.exp(exponent)
+        return self._confine(np.where(ranks > len(self.positions) / 2, starving, following), own)
+
+    def _flee(self, own: np.ndarray, fitness: np.ndarray) -> np.ndarray:
+        step = self.rng.uniform(-1, 1, fitness.shape) * np.abs(own - self._worst)
+        with np.errstate(all="ignore"):  # infinite fitness gives NaN, which _confine undoes
+            return own + step / (fitness - self._worst_fitness + 1e-50)
+
+    def _confine(self, moved: np.ndarray, own: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(moved), own, moved).clip(self.low, self.high)

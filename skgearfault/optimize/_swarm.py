@@ -1,0 +1,87 @@
+"""Particle swarms."""
+
+from typing import Any
+
+import numpy as np
+
+from skgearfault._validation import check_positive
+from skgearfault.optimize._base import Moves, Optimizer, reflect
+
+
+class PSO(Optimizer):
+    """Particle swarm optimisation (Kennedy and Eberhart 1995).
+
+    ``v = inertia * v + pull * U * (own best - x) + pull * U * (swarm's best - x)``, clipped to
+    ``max_speed`` per coordinate. A particle bounces off the walls of the cube.
+    Other arguments are those of `Optimizer`.
+    """
+
+    def __init__(
+        self,
+        *args: Any,
+        inertia: float = 0.729,
+        pull: float = 1.494,
+        max_speed: float = 0.2,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self.inertia = check_positive(inertia, "inertia")
+        self.pull = check_positive(pull, "pull")
+        self.max_speed = check_positive(max_speed, "max_speed")
+        self.particles = self.positions.copy()
+        self.velocities = self.rng.uniform(-max_speed, max_speed, self.positions.shape)
+
+    def _inertias(self) -> np.ndarray:
+        return np.full(len(self.particles), self.inertia)
+
+    def _iterate(self) -> Moves:
+        own, social = self.pull * self.rng.random((2, *self.particles.shape))
+        velocities = (
+            self._inertias()[:, None] * self.velocities
+            + own * (self.positions - self.particles)
+            + social * (self.best_position - self.particles)
+        ).clip(-self.max_speed, self.max_speed)
+        moved = self.particles + velocities
+        self.velocities = np.where(moved % 2 > 1, -velocities, velocities)
+        self.particles = reflect(moved)
+        self.latest_fitness = yield from self._try(self.particles)
+
+
+class SAPSO(PSO):
+    """Self-adaptive PSO: good particles slow down and refine, poor ones keep exploring.
+
+    Inertia rises linearly from ``min_inertia`` at the swarm's lowest current fitness to
+    ``inertia`` at its mean and above. Other arguments are those of `PSO`.
+    """
+
+    def __init__(
+        self, *args: Any, inertia: float = 0.9, min_inertia: float = 0.4, **kwargs: Any
+    ) -> None:
+        super().__init__(*args, inertia=inertia, **kwargs)
+        self.min_inertia = check_positive(min_inertia, "min_inertia")
+
+    def _inertias(self) -> np.ndarray:
+        finite = self.latest_fitness[np.isfinite(self.latest_fitness)]
+        if not len(finite) or finite.mean() - finite.min() <= 1e-12 * abs(finite.mean()):
+            return super()._inertias()
+        share = (self.latest_fitness - finite.min()) / (finite.mean() - finite.min())
+        return self.min_inertia + (self.inertia - self.min_inertia) * np.minimum(share, 1)
+
+
+class QPSO(Optimizer):
+    """Quantum-behaved PSO (Sun, Feng and Xu 2004), with the arguments of `Optimizer`.
+
+    Each particle is redrawn round a point between its own best and the swarm's, with a
+    spread that follows its distance from the mean best and halves over the budget.
+    """
+
+    def _iterate(self) -> Moves:
+        if self.iteration == 1:
+            self.particles = self.positions.copy()
+        n_iterations = max(1, self.budget // len(self.positions) - 1)
+        contraction = 1 - 0.5 * min(1, self.iteration / n_iterations)
+        mix = self.rng.random(self.positions.shape)
+        attractors = mix * self.positions + (1 - mix) * self.best_position
+        spread = contraction * np.abs(self.positions.mean(axis=0) - self.particles)
+        self.particles = reflect(attractors + spread * self.rng.laplace(size=spread.shape))
+        yield from self._try(self.particles)

@@ -1,0 +1,192 @@
+"""Permutation entropy."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy import ndarray, uint64
+from numpy.typing import ArrayLike
+
+from skgearfault._jit import kernel
+from skgearfault._limits import MAX_ENTROPY_ORDER
+from skgearfault._validation import check_count, check_signal
+
+
+def permutation_entropy(
+    x: ArrayLike, order: int = 5, delay: int = 1, normalize: bool = True, *, weighted: bool = False
+) -> ndarray:
+    """Entropy of the ordinal patterns along the last axis (Bandt and Pompe 2002).
+
+    Among equal values the earlier counts as smaller. Fewer than ``5 * order!`` samples bias
+    the estimate downwards, and bring a warning.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n_times)
+    order : int, default=5
+        Samples in a pattern, from 2 to 20.
+    delay : int, default=1
+        Distance between those samples.
+    normalize : bool, default=True
+        Divide by ``log2(order!)``, giving 0 to 1. Otherwise the result is in bits.
+    weighted : bool, default=False
+        Count each pattern by the variance of its values (Fadlallah et al. 2013).
+
+    Returns
+    -------
+    entropy : ndarray of shape (...)
+        0 for a constant or monotonic signal.
+
+    Examples
+    --------
+    >>> round(float(permutation_entropy([4, 7, 9, 10, 6, 11, 3] * 2, order=2)), 4)
+    0.9612
+    """
+    entropy = multiscale_permutation_entropy(x, order, delay, normalize, scales=1, weighted=weighted)
+    return entropy[..., 0][()]
+
+
+def multiscale_permutation_entropy(
+    x: ArrayLike,
+    order: int = 5,
+    delay: int = 1,
+    normalize: bool = True,
+    *,
+    scales: int | Sequence[int] = (1, 2, 4, 8),
+    weighted: bool = False,
+) -> ndarray:
+    """`permutation_entropy` of the means of non-overlapping blocks, for each block length.
+
+    ``scales`` lists the block lengths; a number n means 1 to n. The result has shape
+    ``(..., n_scales)``.
+    """
+    lengths = list_scales(scales)
+    signal = check_signal(x, min_length=samples_needed(order, delay, lengths))
+    warn_if_undersampled(signal.shape[-1] // max(lengths), order)
+    bits = entropy_bits(signal, order, delay, lengths, weighted)
+    return bits / math.log2(math.factorial(order)) if normalize else bits
+
+
+def list_scales(scales: Any) -> list[int]:
+    """Block lengths as a checked list; a number n means 1 to n."""
+    lengths = list(scales if np.iterable(scales) else range(1, check_count(scales, "scales") + 1))
+    check_count(len(lengths), "The number of scales")
+    return [check_count(length, "A scale") for length in lengths]
+
+
+def samples_needed(order: int, delay: int, scales: Sequence[int]) -> int:
+    """Check the settings, and return the shortest signal that holds one pattern at each scale."""
+    span = (check_count(order, "order", 2, MAX_ENTROPY_ORDER) - 1) * check_count(delay, "delay") + 1
+    return span * max(scales)
+
+
+def warn_if_undersampled(n_samples: int, order: int) -> None:
+    """Warn where most patterns have no chance to occur."""
+    if n_samples < (advised := 5 * math.factorial(order)):
+        warnings.warn(
+            f"The patterns of order {order} are undersampled: {n_samples} samples, where "
+            f"{advised} are advised. Lower the order or the scale, or use longer windows.",
+            stacklevel=4,
+        )
+
+
+def entropy_bits(x: ndarray, order: int, delay: int, scales: Sequence[int], weighted: bool) -> ndarray:
+    """Entropies of checked signals, in bits, as (..., n_scales)."""
+    rows = np.require(x.reshape(-1, x.shape[-1]), np.float64, "CAW")
+    bits = np.empty((len(scales), len(rows)))
+    for scale, out in zip(scales, bits, strict=True):
+        _entropies(rows, int(order), int(delay), int(scale), bool(weighted), out)
+    return bits.T.reshape(*x.shape[:-1], len(scales))
+
+
+@kernel()
+def _pattern_codes(x: ndarray, order: int, delay: int, smaller: ndarray, codes: ndarray) -> None:
+    """Number each pattern by its Lehmer code, in ``order - 1`` passes that vectorise.
+
+    After pass r, ``smaller[i]`` counts how many of the r samples that follow sample i are
+    below it. That count is digit r of the pattern in which sample i is r places from the end.
+    """
+    n_vectors = len(x) - (order - 1) * delay
+    for i in range(len(x)):
+        smaller[i] = codes[i] = 0
+    place_value = 1
+    for r in range(1, order):
+        place_value *= r
+        later, digits = x[r * delay :], smaller[(order - 1 - r) * delay :]
+        for i in range(len(later)):
+            smaller[i] += later[i] < x[i]
+        for i in range(n_vectors):
+            codes[i] += digits[i] * place_value
+
+
+@kernel()
+def _variances(x: ndarray, order: int, delay: int, out: ndarray) -> None:
+    """Variance of each vector, up to one factor that keeps the squares in range."""
+    unit = 1e-300
+    for i in range(len(x)):
+        unit = max(unit, abs(x[i] - x[0]))
+    for i in range(len(out)):
+        total = squares = 0.0
+        for j in range(1, order):
+            step = (x[i + j * delay] - x[i]) / unit
+            total += step
+            squares += step * step
+        out[i] = squares - total * total / order
+
+
+@kernel()
+def _renumber(codes: ndarray, table: ndarray) -> None:
+    """Replace codes by their slots in a hash table, so that no ``order!`` bins are needed."""
+    for slot in range(len(table)):
+        table[slot] = -1
+    for i in range(len(codes)):
+        slot = (codes[i] * 0x2545F4914F6CDD1D >> 20) % len(table)
+        while table[slot] != -1 and table[slot] != codes[i]:
+            slot = (slot + 1) % len(table)
+        table[slot], codes[i] = codes[i], slot
+
+
+@kernel()
+def _entropies(X: ndarray, order: int, delay: int, scale: int, weighted: bool, out: ndarray) -> None:
+    n = X.shape[1] // scale
+    n_vectors = n - (order - 1) * delay
+    n_patterns = 1
+    for r in range(2, order + 1):
+        n_patterns *= r
+    n_bins = min(n_patterns, 2 * n_vectors + 1)
+    coarse, weights, mass = np.empty(n), np.empty(n_vectors), np.empty(n_bins)
+    smaller, codes, table = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n_bins, np.int64)
+    for row in range(len(X)):
+        x = X[row]
+        if scale > 1:
+            for i in range(n):  # block sums have the same patterns as block means
+                total = 0.0
+                for j in range(scale):
+                    total += x[uint64(i * scale + j)]
+                coarse[i] = total
+            x = coarse
+        _pattern_codes(x, order, delay, smaller, codes)
+        if n_bins < n_patterns:
+            _renumber(codes[:n_vectors], table)
+        if weighted:
+            _variances(x, order, delay, weights)
+            for b in range(n_bins):
+                mass[b] = 0.0
+            for i in range(n_vectors):
+                mass[uint64(codes[i])] += weights[i]
+        else:
+            for b in range(n_bins):
+                table[b] = 0
+            for i in range(n_vectors):
+                table[uint64(codes[i])] += 1
+            for b in range(n_bins):
+                mass[b] = table[b]
+        total = entropy = 0.0
+        for b in range(n_bins):
+            total += mass[b]
+        for b in range(n_bins):
+            if 0 < mass[b] < total:
+                entropy -= mass[b] / total * np.log2(mass[b] / total)
+        out[row] = entropy

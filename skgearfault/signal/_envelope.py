@@ -1,0 +1,79 @@
+"""Envelopes, and the band in which impacts ring."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import fft
+
+from skgearfault._blocks import row_blocks
+from skgearfault._validation import check_count, check_positive, check_signal
+from skgearfault.signal._spectra import frames, hann
+from skgearfault.signal._statistics import amplitude_spectrum, center, ratio, standardize
+
+Band = tuple[float, float]
+
+
+def envelope(x: ArrayLike, fs: float, band: Band | None = None) -> np.ndarray:
+    """Magnitude of the analytic signal of ``x`` within ``band``, in hertz; by default all of it."""
+    signal = check_signal(x, min_length=2)
+    nyquist = check_positive(fs, "fs") / 2
+    low, high = (0, nyquist) if band is None else band
+    if not 0 <= low < high <= nyquist:
+        raise ValueError(f"band must be (low, high) within 0 to {nyquist:g} Hz, got {band}.")
+    n = fft.next_fast_len(signal.shape[-1], real=True)
+    centered = center(signal)
+    lines = fft.rfft(centered, n)
+    lines[..., : int(np.ceil(low / fs * n))] = lines[..., int(high / fs * n) + 1 :] = 0
+    analytic = fft.ifft(lines, n, overwrite_x=True)
+    return 2 * np.abs(analytic[..., : signal.shape[-1]])
+
+
+def envelope_spectrum(
+    x: ArrayLike, fs: float, band: Band | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies and amplitudes of the `envelope`, where repeated impacts show their rate.
+
+    Examples
+    --------
+    >>> t = np.arange(8000) / 8000
+    >>> x = (1 + 0.5 * np.cos(2 * np.pi * 37 * t)) * np.sin(2 * np.pi * 2000 * t)
+    >>> hertz, amplitude = envelope_spectrum(x, 8000, band=(1500, 2500))
+    >>> float(hertz[amplitude.argmax()]), round(float(amplitude.max()), 3)
+    (37.0, 0.5)
+    """
+    return amplitude_spectrum(envelope(x, fs, band), fs)
+
+
+def spectral_kurtosis(x: ArrayLike, fs: float, segment: int = 64) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies and spectral kurtosis (Antoni 2006), without the bins at 0 and ``fs / 2``.
+
+    It is 0 for Gaussian noise, -1 for a steady tone and positive where impacts ring.
+    """
+    signal = check_signal(x, min_length=2 * check_count(segment, "segment", 4))
+    hertz = np.arange(1, (segment + 1) // 2) * check_positive(fs, "fs") / segment
+    return hertz, _kurtosis_by_bin(standardize(signal).astype(np.float32), segment)
+
+
+def _kurtosis_by_bin(x: np.ndarray, segment: int) -> np.ndarray:
+    pieces, taper = frames(x, segment), hann(segment, np.float32)
+    second, fourth = np.zeros((2, *x.shape[:-1], (segment + 1) // 2 - 1))
+    for rows in row_blocks(pieces.shape[-2], x[..., :1].size * segment, 2**16):
+        lines = fft.rfft(pieces[..., rows, :] * taper)
+        power = (lines.real**2 + lines.imag**2)[..., 1 : (segment + 1) // 2]
+        second += np.einsum("...sk->...k", power)
+        fourth += np.einsum("...sk,...sk->...k", power, power)
+    return np.where(second > 0, ratio(fourth * pieces.shape[-2], second**2) - 2, 0)
+
+
+def impulsive_band(x: ArrayLike, fs: float) -> Band:
+    """The band with the highest `spectral_kurtosis`, over segments of 16 to 256 samples.
+
+    ``x`` is one signal. Pass the result to `envelope_spectrum`.
+    """
+    signal = standardize(check_signal(x, min_length=256, single=True)).astype(np.float32)
+    peaks = []
+    for segment in (s for s in (16, 32, 64, 128, 256) if 16 * s <= len(signal)):
+        kurtosis = _kurtosis_by_bin(signal, segment)
+        peaks.append((kurtosis.max(), int(kurtosis.argmax()) + 1, segment))
+    _, centre, segment = max(peaks)
+    step = check_positive(fs, "fs") / segment
+    return (centre - 1) * step, min((centre + 1) * step, fs / 2)

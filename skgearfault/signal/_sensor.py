@@ -1,0 +1,39 @@
+"""The state of a sensor, and a change of sampling rate."""
+
+from fractions import Fraction
+
+import numpy as np
+
+FEW_LEVELS = 8  # a live sensor spans more steps of its converter than this
+CLIPPED_SHARE = 0.005
+
+
+def sensor_status(x: np.ndarray) -> str:
+    """ "ok", "no_signal" or "clipped", for one channel as it was recorded."""
+    levels, counts = np.unique(x, return_counts=True)
+    if len(levels) == 1:
+        return "no_signal"
+    if len(levels) <= FEW_LEVELS:
+        # Driven from rail to rail, a sensor rests at two opposite extremes.
+        railed = counts[0] + counts[-1] > 0.8 * len(x) and min(counts[0], counts[-1]) > 0.1 * len(x)
+        return "clipped" if railed and np.isclose(-levels[0], levels[-1], 0.1, 0) else "no_signal"
+    for edge, inside in ((counts[0], counts[1:4]), (counts[-1], counts[-4:-1])):
+        if edge > max(CLIPPED_SHARE * len(x), 3 * inside.max(), 4):
+            return "clipped"
+    # A drop-out holds one value, wherever that lies, for a long stretch.
+    longest = np.diff(np.flatnonzero(np.diff(x)), prepend=-1, append=len(x) - 1).max()
+    return "no_signal" if longest > max(len(x) / 4, 64) else "ok"
+
+
+def change_rate(x: np.ndarray, fs: float, new_fs: float) -> np.ndarray:
+    """Resample along the last axis, without aliasing or a droop at the ends.
+
+    The filter is far sharper than SciPy's default, whose roll-off would mark the recordings
+    that were converted, and so give their label away.
+    """
+    from scipy.signal import firwin, resample_poly
+
+    up, down = Fraction(new_fs / fs).limit_denominator(1000).as_integer_ratio()
+    taps = firwin(128 * max(up, down) + 1, 1 / max(up, down), window=("kaiser", 7.0))
+    mean = x.mean(axis=-1, keepdims=True)
+    return resample_poly(x - mean, up, down, axis=-1, window=taps, padtype="line") + mean

@@ -1,0 +1,58 @@
+"""Spectra averaged over segments."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
+from scipy import fft
+
+from skgearfault._blocks import row_blocks
+from skgearfault._validation import check_count, check_positive, check_signal
+from skgearfault.signal._statistics import center, standardize
+
+
+def hann(length: int, dtype: np.dtype | type = np.float64) -> np.ndarray:
+    """The periodic Hann taper."""
+    return (0.5 - 0.5 * np.cos(2 * np.pi * np.arange(length) / length)).astype(dtype)
+
+
+def frames(x: np.ndarray, segment: int) -> np.ndarray:
+    """A view of half-overlapping segments, as (..., n_segments, segment)."""
+    return sliding_window_view(x, segment, axis=-1)[..., :: max(1, segment // 2), :]
+
+
+def power_spectrum(x: np.ndarray, segment: int) -> np.ndarray:
+    """Welch's average, with bins 0 to ``segment // 2``; white noise gives its variance."""
+    pieces, taper = frames(x if x.dtype == np.float32 else center(x), segment), hann(segment, x.dtype)
+    total = np.zeros((*x.shape[:-1], segment // 2 + 1))
+    for rows in row_blocks(pieces.shape[-2], x[..., :1].size * segment):
+        parts = fft.rfft(pieces[..., rows, :] * taper, overwrite_x=True).view(x.dtype)
+        squares = np.einsum("...sk,...sk->...k", parts, parts)
+        total += squares[..., ::2] + squares[..., 1::2]
+    return total / (pieces.shape[-2] * float(taper @ taper))
+
+
+def log_spectrum(x: ArrayLike, segment: int = 512, *, floor: float = 1e-9) -> np.ndarray:
+    """Logarithm of the Welch power spectrum of each standardised signal.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n_times)
+    segment : int, default=512
+        Samples in each half-overlapping Hann segment, cut down to ``n_times`` if need be.
+    floor : float, default=1e-9
+        Added to the power, which averages about 1, before the logarithm.
+
+    Returns
+    -------
+    spectrum : ndarray of shape (..., segment // 2)
+        At ``fs / segment`` times 1, 2 and so on. Gain and offset do not change it.
+
+    Examples
+    --------
+    >>> int(log_spectrum(np.sin(np.arange(4096) * np.pi / 8), segment=64).argmax()) + 1
+    4
+    """
+    signal = check_signal(x, min_length=2)
+    length = min(check_count(segment, "segment", 2), signal.shape[-1])
+    power = power_spectrum(standardize(signal), length)
+    return np.log(power[..., 1:] + check_positive(floor, "floor"))
