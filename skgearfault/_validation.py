@@ -57,6 +57,22 @@ def check_positive(value: Any, name: str) -> float:
     return float(value)
 
 
+def check_speed(shaft_hz: ArrayLike, fs: float, n_times: int) -> np.ndarray:
+    """Revolutions per sample at each sample, from one speed or one for each sample."""
+    speed = check_signal(np.atleast_1d(shaft_hz), single=True, name="shaft_hz")
+    if len(speed) not in (1, n_times):
+        raise ValueError(
+            f"shaft_hz must be one number or one for each of the {n_times} samples, "
+            f"got {len(speed)}."
+        )
+    if speed.min() <= 0 or speed.max() >= check_positive(fs, "fs") / 2:
+        raise ValueError(
+            f"shaft_hz must stay above zero and below half the sampling rate ({fs / 2:g} Hz), but "
+            f"runs from {speed.min():g} to {speed.max():g}. It is in hertz: divide rpm by 60."
+        )
+    return np.broadcast_to(speed / fs, n_times)
+
+
 def check_count(value: Any, name: str, low: int = 1, high: int | None = None) -> int:
     """Return a whole number from ``low`` to ``high``."""
     if not isinstance(value, Integral) or value < low or (high is not None and int(value) > high):

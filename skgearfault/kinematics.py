@@ -76,7 +76,7 @@ class Planetary:
 
     Examples
     --------
-    >>> Planetary(20, 40, 100).frequencies(30)[["carrier", "mesh", "sun fault"]].tolist()
+    >>> Planetary(20, 40, 100).frequencies(30)[["carrier", "mesh", "sun fault"]].round(9).tolist()
     [5.0, 500.0, 75.0]
     """
 

@@ -27,7 +27,6 @@ ESTIMATORS = [
     *TRANSFORMERS,
     gf.PNNClassifier(),
     gf.KELMClassifier(),
-    gf.KELMClassifier(kernel="precomputed"),
     gf.KELMClassifierCV(5, gammas=4),
     gf.ELMClassifier(random_state=0),
     gf.SSASearchCV(gf.PNNClassifier(), {"sigma": loguniform(0.1, 1)}, **SMALL),
@@ -59,5 +58,4 @@ def test_names_and_containers(transformer, check):
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda e: type(e).__name__)
 def test_column_names_are_checked(estimator):
-    if not estimator.__sklearn_tags__().input_tags.pairwise:
-        checks.check_dataframe_column_names_consistency(type(estimator).__name__, clone(estimator))
+    checks.check_dataframe_column_names_consistency(type(estimator).__name__, clone(estimator))

@@ -8,6 +8,7 @@ Activations are stored as (units + 1, batch) with a last row of ones, which carr
 import math
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -82,8 +83,8 @@ class Backprop:
 class Descent:
     """Adam or plain descent on one tensor. ``torch.optim`` costs more per step than the step."""
 
-    def __init__(self, parameters: Any, lr: float, adam: bool) -> None:
-        (self.weights,) = (parameter.data for parameter in parameters)
+    def __init__(self, groups: list[dict[str, Any]], lr: float, adam: bool) -> None:
+        self.weights = groups[0]["params"][0].data
         self.lr, self.adam = lr, adam
         self.gradient, self.mean, self.square = (torch.zeros_like(self.weights) for _ in range(3))
         self.n_steps, self.n_rows = self.weights.new_zeros(()), {}  # type: ignore[var-annotated]
@@ -113,8 +114,7 @@ class DenoisingNet(LeanNet):
         super().__init__(
             chain,
             criterion=nn.MSELoss,
-            optimizer=Descent,
-            optimizer__adam=settings.optimizer == "adam",
+            optimizer=partial(Descent, adam=settings.optimizer == "adam"),
             lr=settings.learning_rate,
             max_epochs=settings.max_epochs,
             batch_size=settings.batch_size,

@@ -44,7 +44,8 @@ def encode_labels(y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.nd
     classes, labels = np.unique(y, return_inverse=True)
     present = classes[np.bincount(labels, weights) > 0]
     if len(present) < 2:
+        cause = "y holds" if len(classes) < 2 else "sample_weight leaves"
         raise ValueError(
-            f"Training needs at least two classes, but y holds one class: {present.tolist()}."
+            f"Training needs at least two classes, but {cause} one class: {present.tolist()}."
         )
     return classes, labels

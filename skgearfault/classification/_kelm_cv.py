@@ -103,7 +103,7 @@ class KELMClassifierCV(CalibratedScoreClassifier):
             for j, scores in enumerate(held_out_path(gram, weights, targets, self.Cs_, repeats, groups)):
                 self.cv_errors_[i, j] = shares @ (margins(scores, targets, self.multilabel_) < 1e-6)
                 squared = shares @ ((scores - targets) ** 2).mean(axis=1)
-                if (loss := (round(self.cv_errors_[i, j], 9), round(squared, 7))) < lowest:
+                if (loss := (round(self.cv_errors_[i, j], 6), round(squared, 6))) < lowest:
                     lowest, best_scores = loss, scores
                     self.gamma_, self.C_ = float(gamma), float(self.Cs_[j])
         self.best_score_ = float(1 - lowest[0])

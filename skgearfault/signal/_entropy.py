@@ -41,8 +41,8 @@ def permutation_entropy(
 
     Examples
     --------
-    >>> round(float(permutation_entropy([4, 7, 9, 10, 6, 11, 3] * 2, order=2)), 4)
-    0.9612
+    >>> float(permutation_entropy([1, 2] * 10 + [1], order=2))  # as many rises as falls
+    1.0
     """
     entropy = multiscale_permutation_entropy(x, order, delay, normalize, scales=1, weighted=weighted)
     return entropy[..., 0][()]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import fft
 
 from skgearfault._jit import kernel
-from skgearfault._validation import check_count, check_positive, check_signal
+from skgearfault._validation import check_count, check_positive, check_signal, check_speed
 from skgearfault.signal._spectra import frames, hann
 from skgearfault.signal._statistics import center
 
@@ -16,22 +16,6 @@ REACH = 16  # zero crossings on each side of the interpolating sinc
 FINENESS = 2048  # table entries per zero crossing
 CUTOFF = 0.9  # of the lower Nyquist frequency: flat to 0.8 of it, and 60 dB down past it
 TRUSTED = 0.8
-
-
-def check_speed(shaft_hz: ArrayLike, fs: float, n_times: int) -> ndarray:
-    """Revolutions per sample at each sample, from one speed or one for each sample."""
-    speed = check_signal(np.atleast_1d(shaft_hz), single=True, name="shaft_hz")
-    if len(speed) not in (1, n_times):
-        raise ValueError(
-            f"shaft_hz must be one number or one for each of the {n_times} samples, "
-            f"got {len(speed)}."
-        )
-    if speed.min() <= 0 or speed.max() >= check_positive(fs, "fs") / 2:
-        raise ValueError(
-            f"shaft_hz must stay above zero and below half the sampling rate ({fs / 2:g} Hz), but "
-            f"runs from {speed.min():g} to {speed.max():g}. It is in hertz: divide rpm by 60."
-        )
-    return np.broadcast_to(speed / fs, n_times)
 
 
 def angular_resample(
