@@ -1,6 +1,17 @@
-from . import classification, datasets, feature_extraction, io, kinematics, model_selection, optimize, signal
+from . import (
+    classification,
+    datasets,
+    diagnosis,
+    feature_extraction,
+    io,
+    kinematics,
+    model_selection,
+    optimize,
+    signal,
+)
 from .classification import ELMClassifier, KELMClassifier, KELMClassifierCV, PNNClassifier
+from .diagnosis import GearFaultClassifier
 from .feature_extraction import RLMDPermEntropyTransformer, SDAETransformer
 from .model_selection import SAPSOSearchCV, SSASearchCV
 
-__all__ = ['ELMClassifier', 'KELMClassifier', 'KELMClassifierCV', 'PNNClassifier', 'RLMDPermEntropyTransformer', 'SAPSOSearchCV', 'SDAETransformer', 'SSASearchCV', 'classification', 'datasets', 'feature_extraction', 'io', 'kinematics', 'model_selection', 'optimize', 'signal']
+__all__ = ['ELMClassifier', 'GearFaultClassifier', 'KELMClassifier', 'KELMClassifierCV', 'PNNClassifier', 'RLMDPermEntropyTransformer', 'SAPSOSearchCV', 'SDAETransformer', 'SSASearchCV', 'classification', 'datasets', 'diagnosis', 'feature_extraction', 'io', 'kinematics', 'model_selection', 'optimize', 'signal']

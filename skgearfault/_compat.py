@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections import UserDict
 from collections.abc import Callable, Mapping
 from itertools import product
+from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -28,6 +29,8 @@ from sklearn.utils.validation import _check_method_params as take_fit_params
 from sklearn.utils.validation import _check_sample_weight as check_sample_weight
 
 __all__ = [
+    "COUNT",
+    "POSITIVE",
     "BatchSearchCV",
     "Fold",
     "Interval",
@@ -39,6 +42,9 @@ __all__ = [
     "take_rows",
     "uses_only_predictions",
 ]
+
+COUNT = Interval(Integral, 1, None, closed="left")
+POSITIVE = Interval(Real, 0, np.inf, closed="neither")
 
 Evaluate = Callable[[list[dict[str, Any]], int], np.ndarray]
 

@@ -16,6 +16,16 @@ def probabilities(scores: np.ndarray, sharpness: float, multilabel: bool) -> np.
     return 0.5 + 0.5 * np.tanh(sharpness * scores) if multilabel else softmax(sharpness * scores)
 
 
+def as_contests(
+    scores: np.ndarray, targets: np.ndarray, weights: np.ndarray, multilabel: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows with one winner each: a label's score competes with its opposite."""
+    if not multilabel:
+        return scores, targets, weights
+    pairs = [np.stack([a, -a], axis=-1).reshape(*a.shape[:-2], -1, 2) for a in (scores, targets)]
+    return pairs[0], pairs[1], np.repeat(weights, targets.shape[1])
+
+
 def fit_sharpness(
     scores: np.ndarray, targets: np.ndarray, weights: np.ndarray, multilabel: bool
 ) -> float:
@@ -25,9 +35,7 @@ def fit_sharpness(
     finite when every row is right.
     """
     softness = 1 / (weights.sum() + 2)
-    if multilabel:  # each label is a contest between its score and the opposite
-        weights = np.repeat(weights, scores.shape[1])
-        scores, targets = (np.column_stack([a.ravel(), -a.ravel()]) for a in (scores, targets))
+    scores, targets, weights = as_contests(scores, targets, weights, multilabel)
     wanted = (1 - softness) * (targets > 0) + softness / scores.shape[1]
     goal = weights @ (wanted * scores).sum(axis=1)
     (low, high), sharpness = SHARPNESS_RANGE, 2.0

@@ -9,15 +9,22 @@ from skgearfault._blocks import row_blocks
 from skgearfault._compat import check_sample_weight
 
 
-def lift(X: np.ndarray, *, left: bool) -> np.ndarray:
-    """Append two columns, so that ``lift(A, left=True) @ lift(B, left=False).T`` is -|a - b|²/2.
+def lift(X: np.ndarray, center: np.ndarray | float) -> np.ndarray:
+    """Centred rows followed by ``-|row|² / 2`` and 1, which is the form `closeness` takes.
 
-    Centre the rows first: far from the origin the three terms cancel.
+    Far from the origin the terms of a distance would cancel, hence the centre.
     """
-    lifted = np.ones((len(X), X.shape[1] + 2), X.dtype)
-    lifted[:, :-2] = X
-    lifted[:, -1 if left else -2] = -0.5 * np.einsum("ij,ij->i", X, X)
+    lifted = np.empty((len(X), X.shape[1] + 2))
+    rows = np.subtract(X, center, out=lifted[:, :-2])
+    lifted[:, -2], lifted[:, -1] = -0.5 * np.einsum("ij,ij->i", rows, rows), 1
     return lifted
+
+
+def closeness(A: np.ndarray, B: np.ndarray, factor: float = 1.0) -> np.ndarray:
+    """``-factor |a - b|² / 2`` for each pair of lifted rows, in one matrix product."""
+    left = A * factor
+    left[:, -2:] = left[:, :-3:-1].copy()
+    return left @ B.T
 
 
 def rbf(exponents: np.ndarray, floor: float) -> np.ndarray:

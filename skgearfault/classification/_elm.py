@@ -1,6 +1,5 @@
 """The extreme learning machine."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +8,10 @@ from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skgearfault._blocks import row_blocks
-from skgearfault._compat import Interval, StrOptions, fit_context
+from skgearfault._compat import COUNT, POSITIVE, StrOptions, fit_context
 from skgearfault._validation import check_memory, make_generator
 from skgearfault.classification._base import ScoreClassifier
 from skgearfault.classification._distances import check_weights
-from skgearfault.classification._kelm import POSITIVE
 from skgearfault.classification._ridge import solve_low_rank
 
 
@@ -37,7 +35,7 @@ class ELMClassifier(ScoreClassifier):
     """
 
     _parameter_constraints = {
-        "n_hidden": [Interval(Integral, 1, None, closed="left")],
+        "n_hidden": [COUNT],
         "C": [POSITIVE],
         "class_weight": [dict, StrOptions({"balanced"}), None],
         "random_state": ["random_state"],

@@ -1,6 +1,6 @@
 """The kernel extreme learning machine."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -9,16 +9,21 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skgearfault._blocks import row_blocks
-from skgearfault._compat import Interval, StrOptions, fit_context
+from skgearfault._compat import COUNT, POSITIVE, StrOptions, fit_context
 from skgearfault._validation import check_memory, make_generator
 from skgearfault.classification._base import CalibratedScoreClassifier
 from skgearfault.classification._calibration import fit_sharpness
-from skgearfault.classification._distances import check_weights, lift, rbf, weighted_moments
+from skgearfault.classification._distances import (
+    check_weights,
+    closeness,
+    lift,
+    rbf,
+    weighted_moments,
+)
 from skgearfault.classification._ridge import Gram, leave_one_out, solve_exact, solve_low_rank
 
 EXACT_ROWS = 10_000  # solver="auto" is exact up to here, which takes 0.8 GB
 CALIBRATION_ROWS = 200
-POSITIVE = Interval(Real, 0, np.inf, closed="neither")
 
 
 class KELMClassifier(CalibratedScoreClassifier):
@@ -67,11 +72,11 @@ class KELMClassifier(CalibratedScoreClassifier):
         "C": [POSITIVE],
         "gamma": [POSITIVE, StrOptions({"scale"})],
         "kernel": [StrOptions({"rbf", "linear", "poly", "polynomial", "precomputed"}), callable],
-        "degree": [Interval(Integral, 1, None, closed="left")],
+        "degree": [COUNT],
         "coef0": [Real],
         "class_weight": [dict, StrOptions({"balanced"}), None],
         "solver": [StrOptions({"auto", "exact", "nystroem"})],
-        "n_components": [Interval(Integral, 1, None, closed="left")],
+        "n_components": [COUNT],
         "random_state": ["random_state"],
     }
 
@@ -129,7 +134,7 @@ class KELMClassifier(CalibratedScoreClassifier):
         mean, variance = weighted_moments(X, repeats)
         spread = X.shape[1] * (variance.mean() + mean.var())
         self.gamma_ = float(1 / (spread or 1) if self.gamma == "scale" else self.gamma)
-        self.center_ = mean if self.kernel == "rbf" else np.zeros_like(mean)
+        self.center_ = mean
         large = len(order) > EXACT_ROWS and self.kernel != "precomputed"
         self.solver_ = self.solver if self.solver != "auto" else "nystroem" if large else "exact"
         ridge, targets = 1 / (self.C * weights[order]), targets[order]
@@ -138,19 +143,16 @@ class KELMClassifier(CalibratedScoreClassifier):
         job = f"The exact solver on {len(order):,} rows"
         check_memory(8.0 * len(order) ** 2, job, 'Use solver="nystroem".')
         self.support_ = order
-        self.X_fit_ = np.empty(0) if self.kernel == "precomputed" else X[order] - self.center_
+        self.X_fit_ = np.empty(0) if self.kernel == "precomputed" else X[order]
         self.dual_coef_, corner = solve_exact(self._gram(X), ridge, targets, n_last)
         return self.dual_coef_[-n_last:], corner
 
     def _gram(self, X: np.ndarray) -> Gram:
-        support, rows = self.support_, self.X_fit_
         if self.kernel == "precomputed":
-            return lambda a, b: X[np.ix_(support[a], support[b])]
-        if self.kernel == "rbf":
-            left, right = lift(rows, left=True) * (2 * self.gamma_), lift(rows, left=False)
-            # Entries below exp(-100) change nothing, and their products would be denormal.
-            return lambda a, b: rbf(left[a] @ right[b].T, floor=-100)
-        return lambda a, b: self._kernel(rows[a], rows[b])
+            return lambda a, b: X[np.ix_(self.support_[a], self.support_[b])]
+        lifted = self._lift(self.X_fit_)
+        # Entries below exp(-100) change nothing, and their products would be denormal.
+        return lambda a, b: self._kernel(lifted[a], lifted[b], floor=-100)
 
     def _solve_low_rank(
         self, X: np.ndarray, order: np.ndarray, ridge: np.ndarray, targets: np.ndarray, n_last: int
@@ -162,23 +164,27 @@ class KELMClassifier(CalibratedScoreClassifier):
         width = min(self.n_components, len(order))
         check_memory(8.0 * 6 * width**2, f"n_components={width}", "Lower it.")
         chosen = make_generator(self.random_state).choice(order, width, replace=False)
-        landmarks = X[chosen] - self.center_
+        landmarks = self._lift(X[chosen])
         # Given all rows of a precomputed kernel, Nystroem only whitens it, and any kernel works.
         whitener = Nystroem("precomputed", n_components=width, random_state=0)
         whitener.fit(self._kernel(landmarks, landmarks))
-        self.support_, self.X_fit_ = chosen, landmarks
+        self.support_, self.X_fit_ = chosen, X[chosen]
         whiten = whitener.normalization_.T
 
         def features(rows: slice) -> np.ndarray:
-            return self._kernel(X[order[rows]] - self.center_, landmarks) @ whiten
+            return self._kernel(self._lift(X[order[rows]]), landmarks) @ whiten
 
         weights, dual, corner = solve_low_rank(features, width, ridge, targets, n_last)
         self.dual_coef_ = whiten @ weights
         return dual, corner
 
-    def _kernel(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    def _lift(self, X: np.ndarray) -> np.ndarray:
+        """Rows in the form that `_kernel` takes."""
+        return lift(X, self.center_) if self.kernel == "rbf" else X.astype(np.float64, copy=False)
+
+    def _kernel(self, A: np.ndarray, B: np.ndarray, floor: float = -700) -> np.ndarray:
         if self.kernel == "rbf":
-            return rbf((lift(A, left=True) * (2 * self.gamma_)) @ lift(B, left=False).T, floor=-700)
+            return rbf(closeness(A, B, 2 * self.gamma_), floor)
         if callable(self.kernel):
             matrix = np.asarray(self.kernel(A, B), dtype=float)
             if matrix.shape != (len(A), len(B)):
@@ -202,7 +208,8 @@ class KELMClassifier(CalibratedScoreClassifier):
         if self.kernel == "precomputed":
             return X[:, self.support_] @ self.dual_coef_
         blocks = row_blocks(len(X), len(self.X_fit_), 2**21)
-        kernels = (self._kernel(X[rows] - self.center_, self.X_fit_) for rows in blocks)
+        support = self._lift(self.X_fit_)
+        kernels = (self._kernel(self._lift(X[rows]), support) for rows in blocks)
         return np.concatenate([kernel @ self.dual_coef_ for kernel in kernels])
 
     def __sklearn_tags__(self) -> Tags:

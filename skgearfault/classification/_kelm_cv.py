@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from skgearfault._compat import Interval, StrOptions, fit_context
+from skgearfault._compat import COUNT, StrOptions, fit_context
 from skgearfault.classification._base import CalibratedScoreClassifier
 from skgearfault.classification._calibration import fit_sharpness
-from skgearfault.classification._distances import check_weights, lift, rbf
+from skgearfault.classification._distances import check_weights, closeness, lift, rbf
 from skgearfault.classification._kelm import KELMClassifier
 from skgearfault.classification._ridge import held_out_path
 
@@ -54,8 +54,8 @@ class KELMClassifierCV(CalibratedScoreClassifier):
     """
 
     _parameter_constraints = {
-        "Cs": [Interval(Integral, 1, None, closed="left"), "array-like"],
-        "gammas": [Interval(Integral, 1, None, closed="left"), "array-like"],
+        "Cs": [COUNT, "array-like"],
+        "gammas": [COUNT, "array-like"],
         "class_weight": [dict, StrOptions({"balanced"}), None],
     }
     __metadata_request__fit = {"groups": True}
@@ -91,15 +91,15 @@ class KELMClassifierCV(CalibratedScoreClassifier):
         self, X: np.ndarray, targets: np.ndarray, weights: np.ndarray, repeats: np.ndarray, groups: Any
     ) -> np.ndarray:
         """Store the grids, their errors and the choice; return its held-out scores."""
-        centered = X - X.mean(axis=0)
-        closeness = lift(centered, left=True) @ lift(centered, left=False).T
+        lifted = lift(X, X.mean(axis=0))
+        squared_distances = closeness(lifted, lifted, -2)
         self.Cs_ = _grid(self.Cs, "Cs", 1e-2, 1e6)
-        median = _median_squared_distance(closeness, repeats)
+        median = _median_apart(squared_distances, repeats)
         self.gammas_ = _grid(self.gammas, "gammas", 0.5 / (100 * median), 0.5 / (1e-4 * median))
         self.cv_errors_ = np.empty((len(self.gammas_), len(self.Cs_)))
         lowest, shares = (np.inf, np.inf), weights / weights.sum()
         for i, gamma in enumerate(self.gammas_):
-            gram = rbf(2 * gamma * closeness, floor=-60)
+            gram = rbf(-gamma * squared_distances, floor=-60)
             for j, scores in enumerate(held_out_path(gram, weights, targets, self.Cs_, repeats, groups)):
                 self.cv_errors_[i, j] = shares @ (margins(scores, targets, self.multilabel_) < 1e-6)
                 squared = shares @ ((scores - targets) ** 2).mean(axis=1)
@@ -140,10 +140,10 @@ def _grid(given: Any, name: str, low: float, high: float) -> np.ndarray:
     return values
 
 
-def _median_squared_distance(closeness: np.ndarray, repeats: np.ndarray) -> float:
+def _median_apart(distances: np.ndarray, repeats: np.ndarray) -> float:
     """Weighted median over the pairs of distinct rows, of up to 300 evenly spread rows."""
     every = slice(None, None, 1 + len(repeats) // 300)
-    squared, pairs = -2 * closeness[every, every], np.outer(repeats[every], repeats[every])
+    squared, pairs = distances[every, every], np.outer(repeats[every], repeats[every])
     apart = squared > 1e-12 * max(squared.max(), 0)
     if not apart.any():
         return 1.0

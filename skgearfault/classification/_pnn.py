@@ -1,6 +1,5 @@
 """The probabilistic neural network."""
 
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +9,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skgearfault._blocks import row_blocks
-from skgearfault._compat import Interval, StrOptions, fit_context
+from skgearfault._compat import POSITIVE, StrOptions, fit_context
 from skgearfault.classification._distances import (
     check_weights,
+    closeness,
     encode_labels,
     lift,
     rbf,
@@ -48,7 +48,7 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
     """
 
     _parameter_constraints = {
-        "sigma": [Interval(Real, 0, np.inf, closed="neither"), StrOptions({"auto"})],
+        "sigma": [POSITIVE, StrOptions({"auto"})],
         "priors": [StrOptions({"empirical", "uniform"}), "array-like", None],
     }
 
@@ -77,19 +77,19 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
         """Logarithm of `predict_proba`."""
         check_is_fitted(self)
         queries = validate_data(self, X, dtype=np.float64, reset=False)
-        patterns = lift(self.patterns_, left=False)
+        patterns = lift(self.patterns_, 0.0)
         sharpness = min(max(self.sigma_, 1e-100), 1e100) ** -2
         nearest = np.full((len(queries), len(self.classes_)), -np.inf)
         density = np.zeros_like(nearest)
         for rows in row_blocks(len(queries), min(len(patterns) // len(self.classes_), 4096), 2**16):
-            lifted = lift(queries[rows] - self.center_, left=True)
+            lifted = lift(queries[rows], self.center_)
             for c, own in self._class_slices():
-                closeness = lifted @ patterns[own].T
-                nearest[rows, c] = closeness.max(axis=1)
-                closeness -= nearest[rows, c, None]
-                closeness *= sharpness
+                terms = closeness(lifted, patterns[own])
+                nearest[rows, c] = terms.max(axis=1)
+                terms -= nearest[rows, c, None]
+                terms *= sharpness
                 # exp is many times slower where it underflows, and such terms add nothing.
-                density[rows, c] = rbf(closeness, floor=-200) @ self.pattern_weights_[own]
+                density[rows, c] = rbf(terms, floor=-200) @ self.pattern_weights_[own]
         nearest[:, self.class_prior_ == 0] = -np.inf
         nearest -= nearest.max(axis=1, keepdims=True)
         with np.errstate(divide="ignore"):

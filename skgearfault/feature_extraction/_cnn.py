@@ -9,12 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from skgearfault._compat import Interval, fit_context
+from skgearfault._compat import COUNT, POSITIVE, Interval, fit_context
 from skgearfault._validation import make_generator
 from skgearfault.classification._distances import encode_labels
 from skgearfault.feature_extraction._base import WindowTransformer, check_labels, check_windows
-from skgearfault.feature_extraction._sdae import COUNT
-from skgearfault.feature_extraction._spectra import POSITIVE
 from skgearfault.signal._wavelet import wavelet_image
 
 BLOCK_WIDTHS = (8, 16, 32)

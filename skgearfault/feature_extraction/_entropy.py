@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skgearfault._compat import Interval, StrOptions, fit_context
+from skgearfault._compat import POSITIVE, Interval, StrOptions, fit_context
 from skgearfault._limits import MAX_COMPONENTS
 from skgearfault._validation import make_generator
 from skgearfault.feature_extraction._base import WindowTransformer, check_windows
@@ -177,7 +177,7 @@ class EMDPermEntropyTransformer(_ComponentEntropy):
     _parameter_constraints = {
         **_ComponentEntropy._parameter_constraints,
         "n_trials": [Interval(Integral, 0, None, closed="left")],
-        "noise_level": [Interval(Real, 0, None, closed="neither")],
+        "noise_level": [POSITIVE],
         "random_state": ["random_state"],
     }
     _component_name = "imf"

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from skgearfault._compat import Interval
+from skgearfault._compat import COUNT, POSITIVE
 from skgearfault.feature_extraction._base import WindowTransformer, split_speed
-from skgearfault.feature_extraction._spectra import POSITIVE
 from skgearfault.signal._envelope import envelope
 from skgearfault.signal._indicators import INDICATOR_NAMES, gear_indicators
 from skgearfault.signal._orders import TRUSTED, order_spectrum
@@ -75,7 +74,7 @@ class OrderSpectrumTransformer(_ShaftTransformer):
     _parameter_constraints = {
         **_ShaftTransformer._parameter_constraints,
         "max_order": [POSITIVE, None],
-        "revolutions": [Interval(Integral, 1, None, closed="left"), None],
+        "revolutions": [COUNT, None],
     }
 
     def __init__(

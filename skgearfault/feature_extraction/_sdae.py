@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from itertools import pairwise
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -14,12 +14,10 @@ from sklearn.utils import check_array
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skgearfault._compat import Interval, StrOptions, fit_context
+from skgearfault._compat import COUNT, POSITIVE, Interval, StrOptions, fit_context
 from skgearfault._validation import check_count, check_memory, make_generator
 from skgearfault.model_selection import RecordingKFold, SharedRecordingWarning
 from skgearfault.signal._statistics import mean_product, ratio, standardize
-
-COUNT = Interval(Integral, 1, None, closed="left")
 
 
 def _run(layers: Sequence[np.ndarray], X: np.ndarray) -> np.ndarray:
@@ -86,7 +84,7 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         "hidden_layer_sizes": [COUNT, "array-like"],
         "noise_level": [Interval(Real, 0, np.inf, closed="left")],
         "corruption": [StrOptions({"masking", "gaussian", "salt_and_pepper"})],
-        "learning_rate": [Interval(Real, 0, np.inf, closed="neither")],
+        "learning_rate": [POSITIVE],
         "optimizer": [StrOptions({"adam", "sgd"})],
         "max_epochs": [COUNT],
         "batch_size": [COUNT],

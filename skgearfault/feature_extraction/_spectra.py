@@ -1,15 +1,13 @@
 """Transformers for spectra and statistics that need no shaft speed."""
 
-from numbers import Integral, Real
+from numbers import Integral
 
 import numpy as np
 
-from skgearfault._compat import Interval
+from skgearfault._compat import POSITIVE, Interval
 from skgearfault.feature_extraction._base import WindowTransformer
 from skgearfault.signal._spectra import log_spectrum
 from skgearfault.signal._statistics import STATISTIC_NAMES, amplitude_spectrum, window_statistics
-
-POSITIVE = Interval(Real, 0, np.inf, closed="neither")
 
 
 class LogSpectrumTransformer(WindowTransformer):

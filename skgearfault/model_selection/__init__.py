@@ -8,7 +8,11 @@ from skgearfault.model_selection._searchers import (
     SAPSOSearchCV,
     SSASearchCV,
 )
-from skgearfault.model_selection._split import ConditionSplit, RecordingKFold, SharedRecordingWarning
+from skgearfault.model_selection._split import (
+    ConditionSplit,
+    RecordingKFold,
+    SharedRecordingWarning,
+)
 
 __all__ = [
     "ConditionSplit",

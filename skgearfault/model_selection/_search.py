@@ -12,7 +12,14 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import delayed
 from sklearn.utils.validation import check_is_fitted
 
-from skgearfault._compat import BatchSearchCV, Evaluate, Fold, Interval, uses_only_predictions
+from skgearfault._compat import (
+    COUNT,
+    BatchSearchCV,
+    Evaluate,
+    Fold,
+    Interval,
+    uses_only_predictions,
+)
 from skgearfault._validation import make_generator
 from skgearfault.model_selection._reuse import count_fixed_steps, fit_fixed_steps
 from skgearfault.model_selection._space import Candidate, SearchSpace
@@ -66,10 +73,10 @@ class SwarmSearchCV(BatchSearchCV):
         **BatchSearchCV._parameter_constraints,
         "param_distributions": [Mapping, list, tuple, None],
         "param_grid": [Mapping, list, tuple, None],
-        "n_iter": [Interval(Integral, 1, None, closed="left")],
+        "n_iter": [COUNT],
         "population_size": [Interval(Integral, 2, None, closed="left")],
         "target_score": [Real, None],
-        "n_iter_no_change": [Interval(Integral, 1, None, closed="left"), None],
+        "n_iter_no_change": [COUNT, None],
         "random_state": ["random_state"],
     }
 

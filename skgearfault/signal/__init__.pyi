@@ -1,7 +1,7 @@
-from ._lmd import Decomposition, lmd, rlmd
-from ._entropy import permutation_entropy, multiscale_permutation_entropy
+from ._entropy import multiscale_permutation_entropy, permutation_entropy
 from ._envelope import envelope, envelope_spectrum, impulsive_band, spectral_kurtosis
 from ._indicators import AverageParts, gear_indicators, split_average
+from ._lmd import Decomposition, lmd, rlmd
 from ._orders import angular_resample, order_spectrum, synchronous_average
 from ._spectra import log_spectrum
 from ._speed import refine_speed, tachometer_speed

@@ -61,6 +61,13 @@ def angular_resample(
     return out.reshape(*signal.shape[:-1], n_revs, per_rev)
 
 
+def steady_speed(x: ndarray, speed: ndarray) -> ndarray:
+    """Checked rows as they would be had the shaft kept its mean speed throughout."""
+    out = np.empty(x.shape)
+    _resample(np.require(x, np.float64, "CAW"), speed.astype(float) / speed.mean(dtype=float), _sinc_table(), out)
+    return out
+
+
 @cache
 def _sinc_table() -> ndarray:
     distance = np.arange(-(REACH + 1) * FINENESS, (REACH + 1) * FINENESS + 1) / FINENESS

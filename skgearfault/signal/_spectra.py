@@ -56,3 +56,17 @@ def log_spectrum(x: ArrayLike, segment: int = 512, *, floor: float = 1e-9) -> np
     length = min(check_count(segment, "segment", 2), signal.shape[-1])
     power = power_spectrum(standardize(signal), length)
     return np.log(power[..., 1:] + check_positive(floor, "floor"))
+
+
+def band_means(spectrum: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Mean of each spectrum between fractional bin numbers, which differ from row to row.
+
+    ``spectrum`` is (n_rows, n_channels, n_bins) and ``edges`` (n_rows, n_bands + 1). A band
+    past the last bin takes that bin's value.
+    """
+    n_bins = spectrum.shape[-1]
+    places = edges[:, None] + 0.5  # bin k reaches from k - 0.5 to k + 0.5
+    whole = places.astype(int).clip(0, n_bins - 1)
+    through = np.take_along_axis(np.cumsum(spectrum, axis=-1, dtype=float), whole, -1)
+    below = through + (places - whole - 1) * np.take_along_axis(spectrum, whole, -1)
+    return np.diff(below) / np.diff(places)

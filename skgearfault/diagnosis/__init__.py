@@ -1,0 +1,5 @@
+"""The default classifier, and scores and verdicts for any classifier, as plain data."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,3 @@
+from ._classifier import GearFaultClassifier
+
+__all__ = ['GearFaultClassifier']
