@@ -38,7 +38,7 @@ Features = dict[str, np.ndarray]
 class GearFaultClassifier(CalibratedScoreClassifier):
     """Names the fault in raw vibration windows, at speeds, loads and noise not trained on.
 
-    One KELM learns each view of a window: spectra at three resolutions, the spectrum between
+    One KELM learns each view of a window: spectra at two resolutions, the spectrum between
     the lines, coherence between channels, the order spectrum and envelope order spectra. Each
     trains on the windows and two noisy copies. Scores on held-out recordings then set each
     view's weight, the probabilities and the threshold of familiarity. A prediction depends on
@@ -53,7 +53,7 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         The channel of ``X`` that holds shaft speed in hertz. It locates orders and is never
         a feature. Without it, relative speed is estimated from each window's lines.
     views : sequence of str, default=None
-        Among "coarse", "medium", "fine", "floor", "coherence", "orders" and "envelope".
+        Among "coarse", "fine", "floor", "coherence", "orders" and "envelope".
         By default all that the windows allow.
     use_level : bool, default=False
         Also learn from each channel's RMS. Gain and unit must then never change.
@@ -265,7 +265,7 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         if len(targets):
             self.sharpness_ = fit_sharpness(fused, targets[clean], weights[clean], self.multilabel_)
         self.view_weights_ = dict(zip(self.view_weights_, say.tolist(), strict=True))
-        self.familiarity_ = Familiarity(self.multilabel_).fit(fused, distances[:, clean], say)
+        self.familiarity_ = Familiarity(say, self.multilabel_).fit(fused, distances[:, clean])
         self.threshold_ = self.familiarity_.threshold_
 
     def _features(self, windows: np.ndarray) -> Features:

@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 
 from skgearfault.classification._calibration import as_contests, softmax
 
-CAUTION = 4e-3  # how hard the weights are drawn to their priors
+CAUTION = 2e-3  # how hard the weights are drawn to their priors
 
 
 def fit_view_weights(

@@ -94,10 +94,6 @@ def _coarse(block: Block) -> np.ndarray:
     return _shape(np.log(_pool(block.medium_power, 32) + FLOOR))
 
 
-def _medium(block: Block) -> np.ndarray:
-    return _shape(np.log(_pool(block.medium_power) + FLOOR), 49, 0.6)
-
-
 def _fine(block: Block) -> np.ndarray:
     return _shape(np.log(_pool(block.power(2048)[..., 1:]) + FLOOR), 129, 0.7)
 
@@ -153,11 +149,10 @@ class View(NamedTuple):
 
 
 VIEWS = {
-    "coarse": View(_coarse, "hertz", 0.1, 10),
-    "medium": View(_medium, "hertz", 0.3, 10),
+    "coarse": View(_coarse, "hertz", 0.1, 10, prior=2),
     "fine": View(_fine, "hertz", 0.3, 3),
     "floor": View(_floor, "hertz", 0.1, 10),
-    "coherence": View(_coherence, "hertz", 1.5, 10, prior=3),
+    "coherence": View(_coherence, "hertz", 1.5, 10, prior=4),
     "orders": View(_orders, "orders", 0.1, 0.5, sparse=True),
     "envelope": View(_envelope, "envelope", 0.1, 1, sparse=True),
     "level": View(_level, "none", 0.5, 10),

@@ -49,6 +49,9 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     noise_level : float, default=0.1
         Probability that an element is corrupted, or the deviation of Gaussian noise.
     corruption : {"masking", "gaussian", "salt_and_pepper"}, default="masking"
+    scaling : {"column", "shared"}, default="column"
+        "shared" centres each column's range but scales all alike, by the widest. It suits
+        columns with one unit, such as a log spectrum, whose quiet bins must stay quiet.
     learning_rate : float, default=0.005
         0.001 to 0.01 suits Adam, and 0.1 to 1 plain descent.
     optimizer : {"adam", "sgd"}, default="adam"
@@ -84,6 +87,7 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         "hidden_layer_sizes": [COUNT, "array-like"],
         "noise_level": [Interval(Real, 0, np.inf, closed="left")],
         "corruption": [StrOptions({"masking", "gaussian", "salt_and_pepper"})],
+        "scaling": [StrOptions({"column", "shared"})],
         "learning_rate": [POSITIVE],
         "optimizer": [StrOptions({"adam", "sgd"})],
         "max_epochs": [COUNT],
@@ -103,6 +107,7 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         *,
         noise_level: float = 0.1,
         corruption: str = "masking",
+        scaling: str = "column",
         learning_rate: float = 0.005,
         optimizer: str = "adam",
         max_epochs: int = 50,
@@ -118,6 +123,7 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         self.hidden_layer_sizes = hidden_layer_sizes
         self.noise_level = noise_level
         self.corruption = corruption
+        self.scaling = scaling
         self.learning_rate = learning_rate
         self.optimizer = optimizer
         self.max_epochs = max_epochs
@@ -142,6 +148,10 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         check_memory(64.0 * sum(a * b for a, b in shapes), f"Layers of {sizes}", "Use fewer units.")
         self.data_min_, spread = rows.min(axis=0), np.ptp(rows, axis=0)
         self.data_range_ = np.where(spread > 1e-14 * np.abs(self.data_min_), spread, 0)
+        if self.scaling == "shared":
+            widest = self.data_range_.max()
+            self.data_min_ -= (widest - self.data_range_) / 2
+            self.data_range_[:] = widest
         scaled = codes = self._scale(rows).astype(np.float32)
         held, rng = self._hold_out(len(rows), y, groups), make_generator(self.random_state)
         self.loss_curves_: dict[str, np.ndarray] = {}

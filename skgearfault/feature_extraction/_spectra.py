@@ -13,7 +13,7 @@ from skgearfault.signal._statistics import STATISTIC_NAMES, amplitude_spectrum, 
 class LogSpectrumTransformer(WindowTransformer):
     """The `log_spectrum` of each channel: free of phase, gain and offset.
 
-    ``segment`` and ``floor`` are those of the function; ``n_jobs`` counts threads.
+    ``segment``, ``floor`` and ``denoise`` are those of the function; ``n_jobs`` counts threads.
 
     Examples
     --------
@@ -26,15 +26,17 @@ class LogSpectrumTransformer(WindowTransformer):
         **WindowTransformer._parameter_constraints,
         "segment": [Interval(Integral, 2, None, closed="left")],
         "floor": [POSITIVE],
+        "denoise": ["boolean"],
     }
 
-    def __init__(self, segment: int = 512, *, floor: float = 1e-9, n_jobs: int | None = None) -> None:
+    def __init__(self, segment: int = 512, *, floor: float = 1e-9, denoise: bool = False, n_jobs: int | None = None) -> None:
         self.segment = segment
         self.floor = floor
+        self.denoise = denoise
         self.n_jobs = n_jobs
 
     def _features(self, X: np.ndarray) -> np.ndarray:
-        return log_spectrum(X, self.segment, floor=self.floor)
+        return log_spectrum(X, self.segment, floor=self.floor, denoise=self.denoise)
 
     def _names(self) -> list[str]:
         return [f"log_power_{k + 1}" for k in range(min(self.segment, self.window_shape_[1]) // 2)]

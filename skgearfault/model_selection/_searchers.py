@@ -24,7 +24,8 @@ class SSASearchCV(SwarmSearchCV):
     """
 
     def _make_optimizer(self, space: SearchSpace, **settings: Any) -> Optimizer:
-        return SSA(**settings)
+        # A hundred candidates leave few to spend on blind redraws, and need no last digits.
+        return SSA(starving=0.2, least_step=0.05, **settings)
 
 
 class PublishedSSASearchCV(SwarmSearchCV):

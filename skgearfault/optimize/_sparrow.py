@@ -17,8 +17,22 @@ class SSA(Optimizer):
     the scroungers gather round the best producer; a random tenth, the scouts, jump near the
     best position, or away from the worst if they hold it. The published rules pull towards
     the origin (see `PublishedSSA`); these use only differences between members.
-    Arguments are those of `Optimizer`.
+
+    Parameters
+    ----------
+    starving : float, default=0.5
+        Scroungers in this worst share of the flock redraw one coordinate of the best producer.
+    least_step : float, default=0
+        Added to the reach of the other scroungers. It keeps a small flock from collapsing
+        early, at the price of the last digits.
+
+    Other arguments are those of `Optimizer`.
     """
+
+    def __init__(self, *args: Any, starving: float = 0.5, least_step: float = 0.0, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.last_fed_rank = (1 - starving) * len(self.positions)
+        self.least_step = least_step
 
     def _iterate(self) -> Moves:
         n = len(self.positions)
@@ -55,11 +69,12 @@ class SSA(Optimizer):
         return reflect(own + decay * noise * (first - second))
 
     def _scrounge(self, own: np.ndarray, ranks: np.ndarray, leader: np.ndarray) -> np.ndarray:
-        following = leader + self.rng.uniform(-1, 1, own.shape) * np.abs(own - leader)
+        reach = np.abs(own - leader) + self.least_step
+        following = leader + self.rng.uniform(-1, 1, own.shape) * reach
         starving = np.tile(leader, (len(own), 1))
         redrawn = self.rng.integers(own.shape[1], size=len(own))
         starving[np.arange(len(own)), redrawn] = self.rng.random(len(own))
-        return reflect(np.where(ranks > len(self.positions) / 2, starving, following))
+        return reflect(np.where(ranks > self.last_fed_rank, starving, following))
 
     def _flee(self, own: np.ndarray, fitness: np.ndarray) -> np.ndarray:
         return own + self.rng.uniform(-1, 1, own.shape) * np.abs(own - self._worst)
@@ -97,7 +112,7 @@ class PublishedSSA(SSA):
         following = leader + (signs * np.abs(own - leader)).mean(axis=1, keepdims=True)
         exponent = np.minimum((self._worst - own) / ranks**2, 50)
         starving = self.rng.normal(size=ranks.shape) * np.exp(exponent)
-        return self._confine(np.where(ranks > len(self.positions) / 2, starving, following), own)
+        return self._confine(np.where(ranks > self.last_fed_rank, starving, following), own)
 
     def _flee(self, own: np.ndarray, fitness: np.ndarray) -> np.ndarray:
         step = self.rng.uniform(-1, 1, fitness.shape) * np.abs(own - self._worst)

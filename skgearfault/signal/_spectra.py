@@ -7,7 +7,7 @@ from scipy import fft
 
 from skgearfault._blocks import row_blocks
 from skgearfault._validation import check_count, check_positive, check_signal
-from skgearfault.signal._statistics import center, standardize
+from skgearfault.signal._statistics import center, ratio, standardize
 
 
 def hann(length: int, dtype: np.dtype | type = np.float64) -> np.ndarray:
@@ -31,7 +31,7 @@ def power_spectrum(x: np.ndarray, segment: int) -> np.ndarray:
     return total / (pieces.shape[-2] * float(taper @ taper))
 
 
-def log_spectrum(x: ArrayLike, segment: int = 512, *, floor: float = 1e-9) -> np.ndarray:
+def log_spectrum(x: ArrayLike, segment: int = 512, *, floor: float = 1e-9, denoise: bool = False) -> np.ndarray:
     """Logarithm of the Welch power spectrum of each standardised signal.
 
     Parameters
@@ -41,6 +41,9 @@ def log_spectrum(x: ArrayLike, segment: int = 512, *, floor: float = 1e-9) -> np
         Samples in each half-overlapping Hann segment, cut down to ``n_times`` if need be.
     floor : float, default=1e-9
         Added to the power, which averages about 1, before the logarithm.
+    denoise : bool, default=False
+        Take the lower quartile of the power for white noise, subtract it and renormalise; then
+        centre the logarithm. With a ``floor`` near 0.1, added noise changes the result little.
 
     Returns
     -------
@@ -54,8 +57,12 @@ def log_spectrum(x: ArrayLike, segment: int = 512, *, floor: float = 1e-9) -> np
     """
     signal = check_signal(x, min_length=2)
     length = min(check_count(segment, "segment", 2), signal.shape[-1])
-    power = power_spectrum(standardize(signal), length)
-    return np.log(power[..., 1:] + check_positive(floor, "floor"))
+    power = power_spectrum(standardize(signal), length)[..., 1:]
+    if denoise:
+        power = (power - np.quantile(power, 0.25, axis=-1, keepdims=True)).clip(0)
+        power = ratio(power, power.mean(axis=-1, keepdims=True))
+    level = np.log(power + check_positive(floor, "floor"))
+    return center(level) if denoise else level
 
 
 def band_means(spectrum: np.ndarray, edges: np.ndarray) -> np.ndarray:
