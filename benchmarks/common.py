@@ -53,7 +53,11 @@ def remember(folder, key, compute, fresh=False):
 @cache
 def real_windows(data, name):
     """A public set, with shaft speed as its last channel."""
-    channels, window = {"phm09_spur": ([0, 1], 16384), "broken_tooth": ([1], 4096), "cwru": ([0], 4096)}[name]
+    channels, window = {
+        "phm09_spur": ([0, 1], 16384),
+        "broken_tooth": ([1], 4096),
+        "cwru": ([0], 4096),
+    }[name]
     return load_folder(Path(data, name), channels=channels, window=window, with_speed=True)
 
 
@@ -79,7 +83,14 @@ class Task:
             sides.append(np.hstack([X, windows.X[:, -1:]]) if with_speed else X)
         cv = ConditionSplit(windows.conditions.eval(self.condition), train_on_one=self.train_on_one)
         for train, test in cv.split(y, y, windows.groups):
-            yield windows.fs, sides[0][train], y[train], windows.groups[train], sides[1][test], y[test]
+            yield (
+                windows.fs,
+                sides[0][train],
+                y[train],
+                windows.groups[train],
+                sides[1][test],
+                y[test],
+            )
 
 
 TASKS = {

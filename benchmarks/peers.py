@@ -71,11 +71,15 @@ class WideKernelCNN:
             kernel, stride = (3, 1) if depth else (64, 16)
             self.network.append(nn.Conv1d(widths[depth], widths[depth + 1], kernel, stride))
             self.network.extend([nn.BatchNorm1d(widths[depth + 1]), nn.ReLU(), nn.MaxPool1d(2)])
-        self.network.extend([nn.AdaptiveAvgPool1d(1), nn.Flatten(), nn.Linear(64, len(self.classes))])
+        self.network.extend(
+            [nn.AdaptiveAvgPool1d(1), nn.Flatten(), nn.Linear(64, len(self.classes))]
+        )
         optimizer = torch.optim.AdamW(self.network.parameters())
         rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, max_lr=0.005, total_steps=self.STEPS)
         for batch, truth in self.batches(X, labels):
-            loss = nn.CrossEntropyLoss()(self.network(torch.from_numpy(batch)), torch.from_numpy(truth))
+            loss = nn.CrossEntropyLoss()(
+                self.network(torch.from_numpy(batch)), torch.from_numpy(truth)
+            )
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()

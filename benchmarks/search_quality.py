@@ -120,10 +120,14 @@ def main():
             best = max(map(max, found))
             regret = np.array([100 * (best - np.median(scores)) for scores in found])
             unit = "accuracy" if scoring == "accuracy" else "log loss"
-            rows.append([f"{model_name}, {dataset}", len(space), unit, *(f"{r:.2f}" for r in regret)])
+            rows.append(
+                [f"{model_name}, {dataset}", len(space), unit, *(f"{r:.2f}" for r in regret)]
+            )
             if regret[0] > 1e-9:
                 shares.append(regret / regret[0])
-    rows.append(["Median share of random search's", "", "", *(f"{s:.2f}" for s in np.median(shares, 0))])
+    rows.append(
+        ["Median share of random search's", "", "", *(f"{s:.2f}" for s in np.median(shares, 0))]
+    )
     print(table(["Task", "Parameters", "Score x 100", *methods], rows))
 
 

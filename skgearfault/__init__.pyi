@@ -7,11 +7,41 @@ from . import (
     kinematics,
     model_selection,
     optimize,
+    persistence,
+    plot,
+    recipes,
+    report,
     signal,
+    workflows,
 )
 from .classification import ELMClassifier, KELMClassifier, KELMClassifierCV, PNNClassifier
 from .diagnosis import GearFaultClassifier
 from .feature_extraction import RLMDPermEntropyTransformer, SDAETransformer
 from .model_selection import SAPSOSearchCV, SSASearchCV
 
-__all__ = ['ELMClassifier', 'GearFaultClassifier', 'KELMClassifier', 'KELMClassifierCV', 'PNNClassifier', 'RLMDPermEntropyTransformer', 'SAPSOSearchCV', 'SDAETransformer', 'SSASearchCV', 'classification', 'datasets', 'diagnosis', 'feature_extraction', 'io', 'kinematics', 'model_selection', 'optimize', 'signal']
+__version__: str
+__all__ = [
+    "ELMClassifier",
+    "GearFaultClassifier",
+    "KELMClassifier",
+    "KELMClassifierCV",
+    "PNNClassifier",
+    "RLMDPermEntropyTransformer",
+    "SAPSOSearchCV",
+    "SDAETransformer",
+    "SSASearchCV",
+    "classification",
+    "datasets",
+    "diagnosis",
+    "feature_extraction",
+    "io",
+    "kinematics",
+    "model_selection",
+    "optimize",
+    "persistence",
+    "plot",
+    "recipes",
+    "report",
+    "signal",
+    "workflows",
+]

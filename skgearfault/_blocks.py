@@ -1,9 +1,9 @@
-"""Working through rows in blocks, so that memory stays bounded and threads share the work."""
+"""Sharing work out: rows in blocks of bounded size to threads, and data to a cluster."""
 
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import joblib
 
@@ -36,3 +36,12 @@ def map_blocks(function: Callable[[slice], T], blocks: list[slice], n_jobs: int 
         return [function(block) for block in blocks]
     with ThreadPoolExecutor(n_threads) as pool:
         return list(pool.map(function, blocks))
+
+
+def share_with_cluster(data: object) -> Any:
+    """Give every worker of an active Dask backend ``data`` once; return its handle, else None.
+
+    joblib alone would send it again with each call, and to one worker, whose loss ends the job.
+    """
+    client = getattr(joblib.parallel.get_active_backend()[0], "client", None)
+    return None if client is None else client.scatter([data], broadcast=True, hash=False)[0]

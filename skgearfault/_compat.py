@@ -9,7 +9,6 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from joblib.parallel import get_active_backend
 from sklearn.base import _fit_context as fit_context
 from sklearn.base import clone, is_classifier
 from sklearn.metrics._scorer import _BaseScorer, _MultimetricScorer, _PassthroughScorer
@@ -27,6 +26,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _check_feature_names_in as check_input_features
 from sklearn.utils.validation import _check_method_params as take_fit_params
 from sklearn.utils.validation import _check_sample_weight as check_sample_weight
+
+from skgearfault._blocks import share_with_cluster
 
 __all__ = [
     "COUNT",
@@ -82,16 +83,10 @@ def _run_fold(folds: Mapping[int, Fold], index: int, **options: Any) -> dict[str
 
 
 def _pack(folds: list[Fold]) -> list[Any]:
-    """What to send with each fold's tasks.
-
-    A Dask cluster gets all folds once, on every worker, and tasks carry a handle. joblib alone
-    would send them again with each batch, and to one worker, whose loss would end the search.
-    """
-    client = getattr(get_active_backend()[0], "client", None)
-    if client is None:
-        return [{index: fold} for index, fold in enumerate(folds)]
+    """What to send with each fold's tasks: a handle to all folds on a cluster, else the fold."""
     # Dask takes a plain dict apart, and would send the data that folds share once per fold.
-    return client.scatter([UserDict(enumerate(folds))], broadcast=True, hash=False) * len(folds)
+    handle = share_with_cluster(UserDict(enumerate(folds)))
+    return [{index: fold} if handle is None else handle for index, fold in enumerate(folds)]
 
 
 class BatchSearchCV(BaseSearchCV):

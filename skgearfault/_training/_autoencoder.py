@@ -160,7 +160,9 @@ class DenoisingNet(LeanNet):
         # Each batch's targets lie transposed, as the activations do.
         (n_rows, width), size = clean.shape, self.batches_[0][3]
         whole = n_rows - n_rows % size
-        self.errors_[: whole * width].view(-1, width, size).copy_(clean[:whole].view(-1, size, width).mT)
+        self.errors_[: whole * width].view(-1, width, size).copy_(
+            clean[:whole].view(-1, size, width).mT
+        )
         self.errors_[whole * width :].view(width, n_rows - whole).copy_(clean[whole:].T)
         self.noisy_[:, :-1] = self.corrupt(clean)
         for backprop, noisy, error, n in self.batches_:

@@ -29,7 +29,9 @@ class _ImageNet(LeanNet):
         if training:
             images, labels = iterator
             batches = self.shuffled(len(images)).split(self.batch_size)
-            losses = [self.train_step((images[b], labels[b]))["loss"].detach() * len(b) for b in batches]
+            losses = [
+                self.train_step((images[b], labels[b]))["loss"].detach() * len(b) for b in batches
+            ]
             self.history.record("train_loss", float(sum(losses)) / len(images))
 
 
@@ -46,7 +48,12 @@ def train_cnn(
     place = resolve_device(device)
     module = _ConvNet(weights, place)
     net = _ImageNet(
-        module, criterion=nn.CrossEntropyLoss, optimizer=torch.optim.Adam, rng=rng, device=place, **options
+        module,
+        criterion=nn.CrossEntropyLoss,
+        optimizer=torch.optim.Adam,
+        rng=rng,
+        device=place,
+        **options,
     )
     with torch.enable_grad():
         net.train(to_tensor(images, place), torch.tensor(labels, device=place))

@@ -24,7 +24,9 @@ class ScoreClassifier(ClassifierMixin, BaseEstimator):
     def _scores(self, X: ArrayLike) -> np.ndarray:
         """Validate ``X`` and return (n_rows, n_classes)."""
 
-    def _encode(self, y: Any, weights: np.ndarray, class_weight: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _encode(
+        self, y: Any, weights: np.ndarray, class_weight: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Store ``classes_``; return ±1 targets, and the weights with those of the classes."""
         y = y.toarray() if sparse.issparse(y) else y
         self.multilabel_ = y.ndim == 2 and y.shape[1] > 1

@@ -42,7 +42,12 @@ class ELMClassifier(ScoreClassifier):
     }
 
     def __init__(
-        self, n_hidden: int = 100, *, C: float = 100.0, class_weight: Any = None, random_state: Any = None
+        self,
+        n_hidden: int = 100,
+        *,
+        C: float = 100.0,
+        class_weight: Any = None,
+        random_state: Any = None,
     ) -> None:
         self.n_hidden = n_hidden
         self.C = C

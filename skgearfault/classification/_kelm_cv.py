@@ -88,7 +88,12 @@ class KELMClassifierCV(CalibratedScoreClassifier):
         return self
 
     def _tune(
-        self, X: np.ndarray, targets: np.ndarray, weights: np.ndarray, repeats: np.ndarray, groups: Any
+        self,
+        X: np.ndarray,
+        targets: np.ndarray,
+        weights: np.ndarray,
+        repeats: np.ndarray,
+        groups: Any,
     ) -> np.ndarray:
         """Store the grids, their errors and the choice; return its held-out scores."""
         lifted = lift(X, X.mean(axis=0))
@@ -100,7 +105,9 @@ class KELMClassifierCV(CalibratedScoreClassifier):
         lowest, shares = (np.inf, np.inf), weights / weights.sum()
         for i, gamma in enumerate(self.gammas_):
             gram = rbf(-gamma * squared_distances, floor=-60)
-            for j, scores in enumerate(held_out_path(gram, weights, targets, self.Cs_, repeats, groups)):
+            for j, scores in enumerate(
+                held_out_path(gram, weights, targets, self.Cs_, repeats, groups)
+            ):
                 self.cv_errors_[i, j] = shares @ (margins(scores, targets, self.multilabel_) < 1e-6)
                 squared = shares @ ((scores - targets) ** 2).mean(axis=1)
                 if (loss := (round(self.cv_errors_[i, j], 6), round(squared, 6))) < lowest:
@@ -111,7 +118,9 @@ class KELMClassifierCV(CalibratedScoreClassifier):
 
     def _scores(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        return self.best_estimator_._score_rows(validate_data(self, X, dtype=np.float64, reset=False))
+        return self.best_estimator_._score_rows(
+            validate_data(self, X, dtype=np.float64, reset=False)
+        )
 
 
 def margins(scores: np.ndarray, targets: np.ndarray, multilabel: bool) -> np.ndarray:
@@ -147,4 +156,6 @@ def _median_apart(distances: np.ndarray, repeats: np.ndarray) -> float:
     apart = squared > 1e-12 * max(squared.max(), 0)
     if not apart.any():
         return 1.0
-    return float(np.quantile(squared[apart], 0.5 - 1e-9, weights=pairs[apart], method="inverted_cdf"))
+    return float(
+        np.quantile(squared[apart], 0.5 - 1e-9, weights=pairs[apart], method="inverted_cdf")
+    )

@@ -65,7 +65,11 @@ def solve_low_rank(
 
 
 def leave_one_out(
-    targets: np.ndarray, dual: np.ndarray, diagonal: np.ndarray, ridge: np.ndarray, repeats: np.ndarray
+    targets: np.ndarray,
+    dual: np.ndarray,
+    diagonal: np.ndarray,
+    ridge: np.ndarray,
+    repeats: np.ndarray,
 ) -> np.ndarray:
     """Scores of each row with one of its ``repeats`` left out; ``diagonal`` is that of G."""
     copies = np.maximum(repeats, 1)

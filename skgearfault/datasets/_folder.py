@@ -1,11 +1,10 @@
 """A folder of recordings as labelled windows."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,9 +14,11 @@ from skgearfault._validation import check_count, check_memory, check_positive, n
 from skgearfault.datasets._duplicates import find_duplicate
 from skgearfault.datasets._listing import list_recordings
 from skgearfault.datasets._windows import (
+    Progress,
     WindowSet,
     Wiring,
     cut_windows,
+    no_progress,
     prepare_signals,
     require_rate,
 )
@@ -25,14 +26,10 @@ from skgearfault.io import Recording, Selector, read_recording, same_rate
 from skgearfault.signal._sensor import sensor_status
 from skgearfault.signal._speed import looks_like_speed
 
-Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 SHORTEST_WINDOW = 32
-SPEED_NAME = re.compile(r"tach|rpm|keyphasor|encoder|^(shaft|motor)?[ _]?speed$|转速", re.IGNORECASE)
-
-
-def no_progress(items: Sequence[Any], description: str) -> Iterable[Any]:
-    """The ``progress`` argument that shows nothing."""
-    return items
+SPEED_NAME = re.compile(
+    r"tach|rpm|keyphasor|encoder|^(shaft|motor)?[ _]?speed$|转速", re.IGNORECASE
+)
 
 
 def load_folder(
@@ -88,8 +85,7 @@ def load_folder(
     wiring = _choose_wiring(paths[0], channels, tacho, pulses_per_rev, notes)
     recordings = []
     for path, stated in progress(list(zip(paths, _column(table, "fs"), strict=True)), "Reading"):
-        rates = {"--fs": fs, "index.csv": stated}
-        given = {source: rate for source, rate in rates.items() if rate is not None}
+        given = {"--fs": fs, "index.csv": stated}
         recordings.append(read_recording(path, channels=wiring.selectors, fs=given))
         with naming(path):
             _check_recording(recordings[-1], wiring, path.name, notes)
@@ -99,6 +95,10 @@ def load_folder(
             "and could sit on both sides of a split. Remove one."
         )
     rate = _common_rate(recordings, notes)
+    if not all(same_rate(require_rate(recording), rate) for recording in recordings):
+        wiring = replace(wiring, band_limited=True)
+    elif all(recording.fs_source in ("--fs", "index.csv") for recording in recordings):
+        wiring = replace(wiring, fs=rate)
     speeds = _stated_speeds(table, rpm, tacho is not None, notes)
     signals = []
     for path, speed in zip(paths, speeds, strict=True):
@@ -134,7 +134,9 @@ def _choose_wiring(
     wiring = Wiring(channels or (), tacho, check_count(pulses_per_rev, "pulses_per_rev"))
     first = read_recording(path, channels=wiring.selectors if channels else None)
     if tacho is not None:
-        (found,) = first.channels[-1:] if channels else read_recording(path, channels=[tacho]).channels
+        (found,) = (
+            first.channels[-1:] if channels else read_recording(path, channels=[tacho]).channels
+        )
         wiring = replace(wiring, tacho=tacho if isinstance(tacho, str) else found)
     chosen: list[Selector] = []
     for place, (channel, values) in enumerate(zip(first.channels, first.data, strict=True)):
@@ -153,7 +155,9 @@ def _choose_wiring(
 
 def _check_recording(recording: Recording, wiring: Wiring, name: str, notes: list[str]) -> None:
     require_rate(recording)
-    for channel, values in zip(recording.channels[: len(wiring.channels)], recording.data, strict=False):
+    for channel, values in zip(
+        recording.channels[: len(wiring.channels)], recording.data, strict=False
+    ):
         status = sensor_status(values)
         if status == "no_signal" and not looks_like_speed(values):
             raise ValueError(
@@ -170,7 +174,9 @@ def _common_rate(recordings: list[Recording], notes: list[str]) -> float:
     notes.append(f"The sampling rate is {min(rates):g} Hz, from {' and '.join(sources)}.")
     if faster := [rate for rate in rates if not same_rate(rate, min(rates))]:
         listing = ", ".join(f"{rate:g}" for rate in sorted(set(faster)))
-        notes.append(f"{len(faster)} recording(s) at {listing} Hz were resampled to that rate.")
+        notes.append(
+            f"{len(faster)} recording(s) at {listing} Hz were resampled to that rate, and all were low-passed alike."
+        )
     return min(rates)
 
 
@@ -185,7 +191,9 @@ def _stated_speeds(
                 raise ValueError(f"{name}: index.csv gives {speed:g} rpm, but --rpm {rpm:g}.")
         return [speed or rpm for speed in speeds]
     if None in speeds and any(speeds) and not has_tacho:
-        notes.append(f"Speed is not used: index.csv gives none for {table['file'][speeds.index(None)]}.")
+        notes.append(
+            f"Speed is not used: index.csv gives none for {table['file'][speeds.index(None)]}."
+        )
         return [None] * len(speeds)
     return speeds
 

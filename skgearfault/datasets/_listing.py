@@ -1,6 +1,7 @@
 """Which recordings a folder holds."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -19,14 +20,14 @@ def list_recordings(folder: Path) -> pd.DataFrame:
     """The index of a folder, or one made from its sub-folders; ``file`` is relative to it."""
     if not folder.is_dir():
         raise ValueError(f"{folder}: No such folder.")
-    if indexes := [path for path in folder.iterdir() if path.name.lower() == "index.csv"]:
-        table = read_index(indexes[0])
+    if index := _find_index(folder):
+        table = read_index(index)
         for line, name in table["file"].items():
-            with naming(f"{indexes[0]}: line {line}"):
+            with naming(f"{index}: line {line}"):
                 table.loc[line, "file"] = _locate(folder, name)
         if (repeats := table["file"].duplicated()).any():
             line = repeats.idxmax()
-            raise ValueError(f"{indexes[0]}: line {line}: {table['file'][line]} is listed twice.")
+            raise ValueError(f"{index}: line {line}: {table['file'][line]} is listed twice.")
         return table.reset_index(drop=True)
     files = [path.relative_to(folder) for path in folder.glob("*/**/*") if path.is_file()]
     files = [path for path in files if not any(map(_NO_RECORDING.fullmatch, path.parts))]
@@ -36,7 +37,26 @@ def list_recordings(folder: Path) -> pd.DataFrame:
             "or one sub-folder of recordings for each label."
         )
     files.sort(key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(20), str(path)))
-    return pd.DataFrame({"file": [f.as_posix() for f in files], "label": [f.parts[0] for f in files]})
+    return pd.DataFrame(
+        {"file": [f.as_posix() for f in files], "label": [f.parts[0] for f in files]}
+    )
+
+
+def look_up(path: Path) -> dict[str, float]:
+    """The ``fs`` and ``rpm`` that an index beside a file, or one folder up, gives for it."""
+    for folder in path.absolute().parents[:2]:
+        if folder.is_dir() and (index := _find_index(folder)):
+            with suppress(ValueError):  # not an index of ours, so it says nothing
+                table = read_index(index)
+                names = table["file"].str.replace("\\", "/").str.removeprefix("./").str.casefold()
+                own = table[names == path.absolute().relative_to(folder).as_posix().casefold()]
+                if len(own) == 1:
+                    return own.filter(["fs", "rpm"]).iloc[0].dropna().to_dict()
+    return {}
+
+
+def _find_index(folder: Path) -> Path | None:
+    return next(folder.glob("[Ii][Nn][Dd][Ee][Xx].[Cc][Ss][Vv]"), None)
 
 
 def _locate(folder: Path, name: str) -> str:

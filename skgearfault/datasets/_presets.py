@@ -57,11 +57,15 @@ def make_gearbox_windows(
         run = simulate(gearbox, classes[label], random_state=rng, **settings)
         signals = np.vstack([run.vibration, run.shaft_hz]) if with_speed else run.vibration
         windows.append(cut_windows(signals, window))
-        rows += [(label, f"{label}, {speed:g} Hz, load {load:g}, take {take}", speed, load)] * n_windows
+        rows += [
+            (label, f"{label}, {speed:g} Hz, load {load:g}, take {take}", speed, load)
+        ] * n_windows
     table = pd.DataFrame(rows, columns=["label", "recording", "speed", "load"])
     y, groups = (table.pop(column).to_numpy(dtype=str) for column in ("label", "recording"))
     speed_channel = -1 if with_speed else None
-    return WindowSet(np.concatenate(windows), y, groups, table, fs, speed_channel, notes=["Simulated."])
+    return WindowSet(
+        np.concatenate(windows), y, groups, table, fs, speed_channel, notes=["Simulated."]
+    )
 
 
 def make_sdae_kelm_study(n_recordings: int = 1, **options: Any) -> WindowSet:
@@ -79,7 +83,9 @@ def make_sdae_kelm_study(n_recordings: int = 1, **options: Any) -> WindowSet:
         "5 mm break": [Fault("broken", 0, 1.0)],
     }
     study = {"speeds_hz": [20.0], "n_windows": 150, "window": 800, "fs": 20_000.0, **options}
-    return make_gearbox_windows(GearTrain([(18, 81), (16, 83)]), classes, n_recordings=n_recordings, **study)
+    return make_gearbox_windows(
+        GearTrain([(18, 81), (16, 83)]), classes, n_recordings=n_recordings, **study
+    )
 
 
 def make_rlmd_pnn_study(n_recordings: int = 3, **options: Any) -> WindowSet:
@@ -98,4 +104,6 @@ def make_rlmd_pnn_study(n_recordings: int = 3, **options: Any) -> WindowSet:
         "broken tooth, missing ball": [broken, Fault("missing_ball", "sun")],
     }
     study = {"speeds_hz": [25.0], "n_windows": 30, "window": 2048, "fs": 20_480.0, **options}
-    return make_gearbox_windows(Planetary(28, 36, 100, 4), classes, n_recordings=n_recordings, **study)
+    return make_gearbox_windows(
+        Planetary(28, 36, 100, 4), classes, n_recordings=n_recordings, **study
+    )

@@ -94,7 +94,12 @@ def simulate(
     """
     rng = make_generator(random_state)
     n = round(check_positive(fs, "fs") * check_positive(duration_s, "duration_s"))
-    check_count(n, "fs * duration_s", 16, MAX_VALUES // check_count(n_channels, "n_channels", 1, MAX_CHANNELS))
+    check_count(
+        n,
+        "fs * duration_s",
+        16,
+        MAX_VALUES // check_count(n_channels, "n_channels", 1, MAX_CHANNELS),
+    )
     if not 0 <= wander <= 0.1:
         raise ValueError(f"wander must be from 0 to 0.1, got {wander}.")
     knots = np.linspace(0, n, int(4 * duration_s) + 2)
@@ -102,7 +107,9 @@ def simulate(
     pace = check_speed(shaft_hz, fs, n) * drift
     shaft = _Shaft(np.cumsum(pace) + rng.uniform(0, 1000), pace.max(), rng)
     force, impacts = _excite(gearbox, faults, bearing, shaft, check_positive(load, "load"), fs)
-    vibration = standardize(np.array([_ring(force, impacts, fs, channel, rng) for channel in range(n_channels)]))
+    vibration = standardize(
+        np.array([_ring(force, impacts, fs, channel, rng) for channel in range(n_channels)])
+    )
     vibration += 10 ** (-snr_db / 20) * rng.standard_normal(vibration.shape, np.float32)
     vibration *= rng.lognormal(0, 0.2, (n_channels, 1))
     marks = shaft.wave(check_count(pulses_per_rev, "pulses_per_rev"))
@@ -127,7 +134,9 @@ class _Shaft:
     def wave(self, order: float) -> np.ndarray:
         return np.cos(self.angle(order))
 
-    def strike(self, force: np.ndarray, order: float, start: float, size: Any, jitter: float) -> None:
+    def strike(
+        self, force: np.ndarray, order: float, start: float, size: Any, jitter: float
+    ) -> None:
         """Add an impulse wherever the angle at this order passes zero."""
         counts = np.arange(np.ceil(self.turns[0] * order + start), self.turns[-1] * order + start)
         when = (counts - start + jitter * self.rng.normal(size=len(counts))) / order
@@ -173,12 +182,16 @@ def _excite(
     return force, impacts
 
 
-def _mesh_force(gearbox: GearTrain | Planetary, mesh: Mesh, dents: list[Any], shaft: _Shaft) -> np.ndarray:
+def _mesh_force(
+    gearbox: GearTrain | Planetary, mesh: Mesh, dents: list[Any], shaft: _Shaft
+) -> np.ndarray:
     gain = np.ones(len(shaft.turns), np.float32)
     for order, depth in [*((order, 0.04) for order in mesh.wobbles), *mesh.eccentricities]:
         gain += depth * shaft.wave(order)
     for gear, start, depth in dents:  # about one tooth wide
-        teeth_away = shaft.angle(gear.strikes, start) * np.float32(mesh.order / gear.strikes / 2 / np.pi)
+        teeth_away = shaft.angle(gear.strikes, start) * np.float32(
+            mesh.order / gear.strikes / 2 / np.pi
+        )
         gain -= depth / (1 + 4 * teeth_away * teeth_away)
     # A tooth that yields also lags, so the same disturbance modulates the phase.
     angle = shaft.angle(mesh.order) + 0.5 * (gain - 1)
@@ -187,7 +200,10 @@ def _mesh_force(gearbox: GearTrain | Planetary, mesh: Mesh, dents: list[Any], sh
         # Each planet is heard most as it passes the sensor on the housing.
         passing = shaft.angle(carrier)
         paths = [
-            (np.exp(2 * np.cos(passing + np.float32(turn)) - 2), float(gearbox.ring * turn % (2 * np.pi)))
+            (
+                np.exp(2 * np.cos(passing + np.float32(turn)) - 2),
+                float(gearbox.ring * turn % (2 * np.pi)),
+            )
             for turn in 2 * np.pi * planet_angles(gearbox)
         ]
     force = np.zeros_like(gain)
@@ -200,7 +216,9 @@ def _mesh_force(gearbox: GearTrain | Planetary, mesh: Mesh, dents: list[Any], sh
     return gain * force
 
 
-def _ring(force: np.ndarray, impacts: np.ndarray, fs: float, channel: int, rng: np.random.Generator) -> np.ndarray:
+def _ring(
+    force: np.ndarray, impacts: np.ndarray, fs: float, channel: int, rng: np.random.Generator
+) -> np.ndarray:
     """What one sensor feels. Impacts reach it only as the ringing of the resonances."""
     shape = np.random.default_rng(channel).uniform(1, 4, len(MODES_HZ))  # fixed by its place
     sections = [[1.0, 0, 0, 1, 0, 0]]

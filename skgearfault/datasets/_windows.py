@@ -1,24 +1,38 @@
 """Labelled windows, and how a recording becomes windows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from skgearfault.io import Recording, Selector, same_rate
-from skgearfault.signal._sensor import change_rate
+from skgearfault.signal._sensor import change_rate, limit_band
 from skgearfault.signal._speed import tachometer_speed
+
+Progress = Callable[[Sequence[Any], str], Iterable[Any]]
+
+
+def no_progress(items: Sequence[Any], description: str) -> Iterable[Any]:
+    """The ``progress`` argument that shows nothing."""
+    return items
 
 
 @dataclass(frozen=True)
 class Wiring:
-    """Which channels of a file are vibration, and which one is the tachometer."""
+    """How the files of a data set are read, so that later files can be read alike.
+
+    ``fs`` is the rate of files that state none. ``band_limited`` is set where rates were mixed:
+    every recording then passes the same low-pass, so that none shows what its rate was.
+    """
 
     channels: Sequence[Selector]
     tacho: Selector | None = None
     pulses_per_rev: int = 1
+    fs: float | None = None
+    band_limited: bool = False
 
     @property
     def selectors(self) -> list[Selector]:
@@ -61,6 +75,10 @@ class WindowSet:
         """``X`` without a speed channel."""
         return self.X if self.speed_channel is None else self.X[:, :-1]
 
+    def input_for(self, estimator: Any) -> np.ndarray:
+        """``X`` if the estimator has a ``speed_channel``, or else the vibration alone."""
+        return self.vibration if getattr(estimator, "speed_channel", None) is None else self.X
+
 
 def require_rate(recording: Recording) -> float:
     """The sampling rate, which is never guessed."""
@@ -69,7 +87,9 @@ def require_rate(recording: Recording) -> float:
     return recording.fs
 
 
-def prepare_signals(recording: Recording, wiring: Wiring, fs: float, rpm: float | None) -> np.ndarray:
+def prepare_signals(
+    recording: Recording, wiring: Wiring, fs: float, rpm: float | None
+) -> np.ndarray:
     """The vibration channels at rate ``fs``, then shaft speed in hertz if anything gives it."""
     own_fs, vibration = require_rate(recording), recording.data[: len(wiring.channels)]
     speed = None if rpm is None else np.full(1, rpm / 60)
@@ -82,6 +102,8 @@ def prepare_signals(recording: Recording, wiring: Wiring, fs: float, rpm: float 
             )
     if not same_rate(own_fs, fs):
         vibration = change_rate(vibration, own_fs, fs)
+    if wiring.band_limited:
+        vibration = limit_band(vibration)
     if speed is None:
         return vibration
     nearest = np.arange(vibration.shape[1]) * len(speed) // vibration.shape[1]

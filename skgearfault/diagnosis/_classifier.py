@@ -15,7 +15,7 @@ from skgearfault._blocks import map_blocks, row_blocks
 from skgearfault._compat import POSITIVE, fit_context
 from skgearfault._validation import check_choice, check_memory, check_speed, make_generator
 from skgearfault.classification._base import CalibratedScoreClassifier
-from skgearfault.classification._calibration import fit_sharpness
+from skgearfault.classification._calibration import fit_sharpness, probabilities
 from skgearfault.diagnosis._explain import tabulate_bands
 from skgearfault.diagnosis._familiarity import Familiarity
 from skgearfault.diagnosis._fusion import fit_view_weights
@@ -38,7 +38,7 @@ Features = dict[str, np.ndarray]
 class GearFaultClassifier(CalibratedScoreClassifier):
     """Names the fault in raw vibration windows, at speeds, loads and noise not trained on.
 
-    One KELM learns each view of a window: spectra at two resolutions, the spectrum between
+    One KELM learns each view of a window: spectra at three resolutions, the spectrum between
     the lines, coherence between channels, the order spectrum and envelope order spectra. Each
     trains on the windows and two noisy copies. Scores on held-out recordings then set each
     view's weight, the probabilities and the threshold of familiarity. A prediction depends on
@@ -53,7 +53,7 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         The channel of ``X`` that holds shaft speed in hertz. It locates orders and is never
         a feature. Without it, relative speed is estimated from each window's lines.
     views : sequence of str, default=None
-        Among "coarse", "fine", "floor", "coherence", "orders" and "envelope".
+        Among "coarse", "medium", "fine", "floor", "coherence", "orders" and "envelope".
         By default all that the windows allow.
     use_level : bool, default=False
         Also learn from each channel's RMS. Gain and unit must then never change.
@@ -130,21 +130,32 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         rows, snr_db = self._plan_copies(len(windows), rng)
         features = self._describe(windows, rows, snr_db, seed)
 
+        # A window that is mostly noise already gains nothing from noisier copies.
+        weights = weights[rows] * np.where(np.isinf(snr_db), 1, features["clarity"][rows, 0])
+
         def train(name: str, subset: Any) -> ViewModel:
             view, own = self._views[name], rows[subset]
             model = self._make_model(view, seed)
-            return model.fit(features[name][subset], labels[own], states[own], weights[own])
+            return model.fit(features[name][subset], labels[own], states[own], weights[subset])
 
         names = list(self.view_weights_)
-        scores, distances = np.zeros((len(names), len(rows), targets.shape[1])), np.zeros((len(names), len(rows)))
+        scores, distances = (
+            np.zeros((len(names), len(rows), targets.shape[1])),
+            np.zeros((len(names), len(rows))),
+        )
         tested = np.zeros(len(rows), bool)
         for learn, test in self._held_out_folds(states, groups, features["revolutions"], rng):
             learn, test = np.isin(rows, learn), np.isin(rows, test)
             tested |= test
             for k, name in enumerate(names):
                 scores[k, test], distances[k, test] = train(name, learn).read(features[name][test])
-        own = rows[tested]
-        self._fuse(scores[:, tested], distances[:, tested], targets[own], weights[own], np.isinf(snr_db[tested]))
+        self._fuse(
+            scores[:, tested],
+            distances[:, tested],
+            targets[rows[tested]],
+            weights[tested],
+            np.isinf(snr_db[tested]),
+        )
         self.models_ = {name: train(name, slice(None)) for name in names}
         return self
 
@@ -176,7 +187,9 @@ class GearFaultClassifier(CalibratedScoreClassifier):
             raise ValueError("views must name at least one view.")
         self.view_weights_ = {name: self._views[name].prior for name in names}
 
-    def _plan_copies(self, n_windows: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def _plan_copies(
+        self, n_windows: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The window and the signal-to-noise ratio of each training row; the clean ones first."""
         n_noisy = min(n_windows, max(n_windows // 8, (MAX_TRAINING_ROWS - n_windows) // 2))
         rows, snr_db = [np.arange(n_windows)], [np.full(n_windows, np.inf)]
@@ -201,14 +214,16 @@ class GearFaultClassifier(CalibratedScoreClassifier):
             block.order_edges, block.envelope_edges = self.grids_
         return block
 
-    def _describe(self, windows: np.ndarray, rows: np.ndarray, snr_db: np.ndarray, seed: int) -> Features:
+    def _describe(
+        self, windows: np.ndarray, rows: np.ndarray, snr_db: np.ndarray, seed: int
+    ) -> Features:
         """Every view of ``windows[rows]`` at these noise ratios, and each row's revolutions."""
 
         def compute(part: slice) -> Features:
             block = self._block(windows[rows[part]], snr_db[part], [seed, part.start])
             views = {name: self._views[name].compute(block) for name in self.view_weights_}
             turns = np.ones((len(block.signal), 1)) if block.pace is None else block.revolutions
-            return {"revolutions": turns, **views}
+            return {"revolutions": turns, "clarity": block.clarity, **views}
 
         def store(part: slice, values: Features | None = None) -> None:
             for name, value in (values or compute(part)).items():
@@ -273,13 +288,17 @@ class GearFaultClassifier(CalibratedScoreClassifier):
 
     def _read(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
         """Fused scores, and each view's distance from training."""
-        scores, distances = zip(*(m.read(features[k]) for k, m in self.models_.items()), strict=True)
+        scores, distances = zip(
+            *(m.read(features[k]) for k, m in self.models_.items()), strict=True
+        )
         return np.tensordot(list(self.view_weights_.values()), scores, 1), np.array(distances)
 
     def _assess(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Fused scores and familiarity, in one pass."""
         windows = check_windows(self, X, reset=False)
-        parts = [self._read(self._features(windows[rows])) for rows in row_blocks(len(windows), 1, 2048)]
+        parts = [
+            self._read(self._features(windows[rows])) for rows in row_blocks(len(windows), 1, 2048)
+        ]
         familiarity = [self.familiarity_.score_samples(*part) for part in parts]
         return np.concatenate([scores for scores, _ in parts]), np.concatenate(familiarity)
 
@@ -292,6 +311,11 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         Below ``threshold_``, the window fits no class that was trained on.
         """
         return self._assess(X)[1]
+
+    def assess(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """`predict_proba` and `score_samples`, for the price of one."""
+        scores, familiarity = self._assess(X)
+        return probabilities(scores, self.sharpness_, self.multilabel_), familiarity
 
     def explain(self, X: ArrayLike) -> pd.DataFrame:
         """Which views and bands drove each prediction.
@@ -307,14 +331,18 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         features = self._features(windows)
         scores = self._read(features)[0]
         named = scores > 0 if self.multilabel_ else np.eye(scores.shape[1])[scores.argmax(axis=1)]
-        contrasts = 2.0 * named - 1 if self.multilabel_ else named - (1 - named) / (named.shape[1] - 1)
+        contrasts = (
+            2.0 * named - 1 if self.multilabel_ else named - (1 - named) / (named.shape[1] - 1)
+        )
         block, tables = self._block(windows[:1]), []
         for name, model in self.models_.items():
             view = self._views[name]
             parts = self.view_weights_[name] * model.attribute(features[name], contrasts)
             by_band = parts.reshape(len(parts), *view.compute(block).shape[1:]).sum(axis=1)
             # Estimated speed is only relative, so its orders are given as frequencies.
-            turn_rate = features["revolutions"] / windows.shape[-1] if self.speed_channel is None else None
+            turn_rate = (
+                features["revolutions"] / windows.shape[-1] if self.speed_channel is None else None
+            )
             tables.append(tabulate_bands(name, view.axis, by_band, block, self.fs, turn_rate))
         table = pd.concat(tables).sort_values(["window", "contribution"], ascending=[True, False])
         return table.reset_index(drop=True)

@@ -9,7 +9,11 @@ CAUTION = 2e-3  # how hard the weights are drawn to their priors
 
 
 def fit_view_weights(
-    scores: np.ndarray, targets: np.ndarray, weights: np.ndarray, priors: np.ndarray, multilabel: bool
+    scores: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    priors: np.ndarray,
+    multilabel: bool,
 ) -> np.ndarray:
     """Non-negative weights, summing to 1, for ``scores`` of shape (n_views, n_rows, n_classes).
 
@@ -24,7 +28,9 @@ def fit_view_weights(
         straying = (say - priors * say.sum()) / priors
         value = -np.sum(shares * truth * np.log(chances + 1e-300))
         value += CAUTION * straying**2 @ priors + 2e-4 * say.sum()
-        return value, np.tensordot(scores, shares * (chances - truth), 2) + 2 * CAUTION * straying + 2e-4
+        return value, np.tensordot(
+            scores, shares * (chances - truth), 2
+        ) + 2 * CAUTION * straying + 2e-4
 
     bounds = [(1e-3 * prior, None) for prior in priors]
     say = minimize(loss, 2.5 * priors, jac=True, bounds=bounds, method="L-BFGS-B").x

@@ -33,7 +33,9 @@ class ViewModel(BaseEstimator):
             X *= self.scale_
         gamma = self.gamma / max(float(variance @ self.scale_**2), 1e-6)
         solver = "exact" if len(X) <= EXACT_ROWS else "nystroem"
-        self.kelm_ = KELMClassifier(self.C, gamma=gamma, solver=solver, random_state=self.random_state)
+        self.kelm_ = KELMClassifier(
+            self.C, gamma=gamma, solver=solver, random_state=self.random_state
+        )
         self.kelm_.fit(X, y, weights)
         return self
 
@@ -42,7 +44,9 @@ class ViewModel(BaseEstimator):
         kelm, scores, distances = self.kelm_, [], []
         support = lift(kelm.X_fit_, kelm.center_)
         for rows in row_blocks(len(X), len(support), 2**21):
-            exponents = closeness(lift(X[rows] * self.scale_, kelm.center_), support, 2 * kelm.gamma_)
+            exponents = closeness(
+                lift(X[rows] * self.scale_, kelm.center_), support, 2 * kelm.gamma_
+            )
             distances.append(np.log(np.maximum(-exponents.max(axis=1), 1e-6)))
             scores.append(rbf(exponents, floor=-700) @ kelm.dual_coef_)
         return np.concatenate(scores), np.concatenate(distances)

@@ -71,6 +71,12 @@ class Block:
         assert self.pace is not None
         return self.pace.mean(axis=1, keepdims=True, dtype=float) * self.signal.shape[-1]
 
+    @cached_property
+    def clarity(self) -> np.ndarray:
+        """The share of each window's power that stands above a flat noise floor, as a column."""
+        floor = np.quantile(_pool(self.medium_power, 32), 0.1, axis=-1)
+        return (1 - floor.mean(axis=1, keepdims=True)).clip(0.01, 1)
+
     def power(self, segment: int) -> np.ndarray:
         return power_spectrum(self.signal, int(np.clip(segment, 2, self.signal.shape[-1])))
 
@@ -94,6 +100,10 @@ def _coarse(block: Block) -> np.ndarray:
     return _shape(np.log(_pool(block.medium_power, 32) + FLOOR))
 
 
+def _medium(block: Block) -> np.ndarray:
+    return _shape(np.log(_pool(block.medium_power) + FLOOR))
+
+
 def _fine(block: Block) -> np.ndarray:
     return _shape(np.log(_pool(block.power(2048)[..., 1:]) + FLOOR), 129, 0.7)
 
@@ -108,7 +118,9 @@ def _coherence(block: Block) -> np.ndarray:
     n_channels = block.signal.shape[1]
     first = np.arange(n_channels if n_channels > 2 else 1)
     second, lines = (first + 1) % n_channels, block.medium_lines
-    cross = np.stack([np.vecdot(lines[:, b], lines[:, a], axis=1) for a, b in zip(first, second, strict=True)], 1)
+    cross = np.stack(
+        [np.vecdot(lines[:, b], lines[:, a], axis=1) for a, b in zip(first, second, strict=True)], 1
+    )
     power = _pool(block.medium_power, 128) + FLOOR
     coherence = _pool(cross, 128) / (lines.shape[2] * np.sqrt(power[:, first] * power[:, second]))
     return _pool(np.hstack([coherence.real, coherence.imag]))
@@ -150,9 +162,10 @@ class View(NamedTuple):
 
 VIEWS = {
     "coarse": View(_coarse, "hertz", 0.1, 10, prior=2),
+    "medium": View(_medium, "hertz", 0.1, 1, prior=3),
     "fine": View(_fine, "hertz", 0.3, 3),
     "floor": View(_floor, "hertz", 0.1, 10),
-    "coherence": View(_coherence, "hertz", 1.5, 10, prior=4),
+    "coherence": View(_coherence, "hertz", 1.5, 10, prior=6),
     "orders": View(_orders, "orders", 0.1, 0.5, sparse=True),
     "envelope": View(_envelope, "envelope", 0.1, 1, sparse=True),
     "level": View(_level, "none", 0.5, 10),
@@ -168,4 +181,6 @@ def order_grids(revolutions: np.ndarray, n_times: int) -> tuple[np.ndarray, np.n
     top, envelope_top = min(150, 0.8 * nyquist), min(12, nyquist / N_ENVELOPE_BANDS / 2)
     # Whole orders stand in the middle of a band.
     step, envelope_step = 1 / round(1 / step), 1 / round(1 / envelope_step)
-    return np.arange(step / 2, top, step), np.arange(1.5 * envelope_step, envelope_top, envelope_step)
+    return np.arange(step / 2, top, step), np.arange(
+        1.5 * envelope_step, envelope_top, envelope_step
+    )

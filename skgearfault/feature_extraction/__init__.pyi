@@ -14,4 +14,17 @@ from ._spectra import (
     WaveformTransformer,
 )
 
-__all__ = ['EMDPermEntropyTransformer', 'EnvelopeOrderSpectrumTransformer', 'FFTTransformer', 'GearIndicatorTransformer', 'LogSpectrumTransformer', 'OrderSpectrumTransformer', 'RLMDPermEntropyTransformer', 'SDAETransformer', 'StatisticsTransformer', 'WaveformTransformer', 'WaveletCNNTransformer', 'WindowTransformer']
+__all__ = [
+    "EMDPermEntropyTransformer",
+    "EnvelopeOrderSpectrumTransformer",
+    "FFTTransformer",
+    "GearIndicatorTransformer",
+    "LogSpectrumTransformer",
+    "OrderSpectrumTransformer",
+    "RLMDPermEntropyTransformer",
+    "SDAETransformer",
+    "StatisticsTransformer",
+    "WaveformTransformer",
+    "WaveletCNNTransformer",
+    "WindowTransformer",
+]

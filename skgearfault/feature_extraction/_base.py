@@ -21,7 +21,9 @@ def check_windows(estimator: Any, X: ArrayLike, *, reset: bool, min_length: int 
     """Return (n_windows, n_channels, n_times) in its own dtype; store or check ``window_shape_``."""
     if not reset:
         check_is_fitted(estimator)
-    windows = check_array(X, input_name="X", estimator=estimator, allow_nd=True, ensure_all_finite=False)
+    windows = check_array(
+        X, input_name="X", estimator=estimator, allow_nd=True, ensure_all_finite=False
+    )
     # A placeholder y, because the estimators that need one check it themselves.
     named = X if hasattr(X, "columns") else windows
     validate_data(estimator, named, y=(), reset=reset, skip_check_array=True)
@@ -52,7 +54,13 @@ def check_windows(estimator: Any, X: ArrayLike, *, reset: bool, min_length: int 
 
 def check_labels(estimator: Any, X: np.ndarray, y: Any, *, multilabel: bool = False) -> np.ndarray:
     """Return one label, or one row of labels, for each window."""
-    return check_X_y(np.empty((len(X), 0)), y, ensure_min_features=0, multi_output=multilabel, estimator=estimator)[1]
+    return check_X_y(
+        np.empty((len(X), 0)),
+        y,
+        ensure_min_features=0,
+        multi_output=multilabel,
+        estimator=estimator,
+    )[1]
 
 
 def split_speed(X: np.ndarray, speed_channel: int | None) -> tuple[np.ndarray, np.ndarray | None]:

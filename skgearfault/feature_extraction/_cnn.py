@@ -109,7 +109,9 @@ class WaveletCNNTransformer(WindowTransformer):
         x = wavelet_image(X, self.image_size).transpose(0, 2, 3, 1)  # channels last
         for kernel, bias in blocks:
             padded = np.pad(x, [(0, 0), (1, 1), (1, 1), (0, 0)])
-            x = np.tensordot(sliding_window_view(padded, (3, 3), (1, 2)), kernel, ([3, 4, 5], [1, 2, 3]))
+            x = np.tensordot(
+                sliding_window_view(padded, (3, 3), (1, 2)), kernel, ([3, 4, 5], [1, 2, 3])
+            )
             even = x.shape[1] // 2 * 2
             x = np.maximum(x[:, :even:2], x[:, 1:even:2])
             x = np.maximum(np.maximum(x[:, :, :even:2], x[:, :, 1:even:2]) + bias, 0)

@@ -30,7 +30,10 @@ LEAST_ENERGY = 1e-4  # share of the window's variance that stands for a missing 
 class _ComponentEntropy(WindowTransformer):
     _parameter_constraints = {
         **WindowTransformer._parameter_constraints,
-        "n_components": [Interval(Integral, 1, MAX_COMPONENTS, closed="both"), StrOptions({"auto"})],
+        "n_components": [
+            Interval(Integral, 1, MAX_COMPONENTS, closed="both"),
+            StrOptions({"auto"}),
+        ],
         "corr_threshold": [Interval(Real, 0, 1, closed="both")],
         "order": [Integral],
         "delay": [Integral],

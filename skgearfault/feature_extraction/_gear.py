@@ -190,7 +190,9 @@ class GearIndicatorTransformer(_ShaftTransformer):
 
     def _features(self, X: np.ndarray) -> np.ndarray:
         table = super()._features(X)
-        table[..., INDICATOR_NAMES.index("na4")] *= divide(table[..., -1], self.reference_variance_) ** 2
+        table[..., INDICATOR_NAMES.index("na4")] *= (
+            divide(table[..., -1], self.reference_variance_) ** 2
+        )
         return table[..., :-1]
 
     def _names(self) -> list[str]:

@@ -160,7 +160,11 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         for depth, (wide, narrow) in enumerate(shapes, 1):
             pair = [_new_layer(wide, narrow, rng), _new_layer(narrow, wide, rng)]
             encoder, decoder = self._train(f"layer {depth}", pair, codes, held, rng)
-            encoders, decoders, codes = [*encoders, encoder], [decoder, *decoders], _run([encoder], codes)
+            encoders, decoders, codes = (
+                [*encoders, encoder],
+                [decoder, *decoders],
+                _run([encoder], codes),
+            )
         layers = encoders + decoders
         if self.fine_tune:
             layers = self._train("fine-tuning", layers, scaled, held, rng)
@@ -194,7 +198,9 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             raise ValueError(f"Training diverged in {stage}: the weights are not finite. {advice}")
         # Sigmoids saturate instead of overflowing. A constant 0.5 would lose at most this much.
         if losses[-1] > X.shape[1] / 8 and np.abs(trained[-1]).max() > 20:
-            warnings.warn(f"Training diverged in {stage}. {advice}", ConvergenceWarning, stacklevel=4)
+            warnings.warn(
+                f"Training diverged in {stage}. {advice}", ConvergenceWarning, stacklevel=4
+            )
         return trained
 
     def _scale(self, rows: np.ndarray) -> np.ndarray:
@@ -220,7 +226,9 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """Negative root-mean-square error of the reconstruction, over the scaled entries."""
         scaled = self._check_and_scale(X)
-        return -float(np.sqrt(np.mean((_run(self.encoders_ + self.decoders_, scaled) - scaled) ** 2)))
+        return -float(
+            np.sqrt(np.mean((_run(self.encoders_ + self.decoders_, scaled) - scaled) ** 2))
+        )
 
     def reconstruction_correlation(self, X: ArrayLike) -> float:
         """Pearson correlation of the scaled entries with their reconstruction; 0 if constant."""

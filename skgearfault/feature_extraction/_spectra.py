@@ -29,7 +29,14 @@ class LogSpectrumTransformer(WindowTransformer):
         "denoise": ["boolean"],
     }
 
-    def __init__(self, segment: int = 512, *, floor: float = 1e-9, denoise: bool = False, n_jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        segment: int = 512,
+        *,
+        floor: float = 1e-9,
+        denoise: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
         self.segment = segment
         self.floor = floor
         self.denoise = denoise

@@ -4,4 +4,12 @@ from skgearfault.io._index import read_index
 from skgearfault.io._read import read_blocks, read_recording
 from skgearfault.io._recording import Channel, Recording, Selector, same_rate
 
-__all__ = ["Channel", "Recording", "Selector", "read_blocks", "read_index", "read_recording", "same_rate"]
+__all__ = [
+    "Channel",
+    "Recording",
+    "Selector",
+    "read_blocks",
+    "read_index",
+    "read_recording",
+    "same_rate",
+]

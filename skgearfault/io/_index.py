@@ -60,10 +60,14 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines[:100]):
         for separator in (",", ";", "\t", "|", WHITESPACE):
             cells = [cell.casefold() for cell in split_line(line, separator)]
-            names = [next((k for k, v in _SPELLINGS.items() if re.fullmatch(v, c)), c) for c in cells]
+            names = [
+                next((k for k, v in _SPELLINGS.items() if re.fullmatch(v, c)), c) for c in cells
+            ]
             # A title such as "file and label of each run" is no header.
             below = next((row for row in lines[number + 1 : number + 9] if row.strip()), "")
-            spaced_title = separator == WHITESPACE and len(split_line(below, separator)) != len(names)
+            spaced_title = separator == WHITESPACE and len(split_line(below, separator)) != len(
+                names
+            )
             if {"file", "label"} <= set(names) and not spaced_title:
                 if twice := [name for name in names if name and names.count(name) > 1]:
                     raise ValueError(f"Line {number + 1} names the column {twice[0]!r} twice.")

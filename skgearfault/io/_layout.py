@@ -65,7 +65,11 @@ def kinds_of(cells: list[str], decimal: str) -> str:
             return "t" if cell else "-"
         if _number(decimal).fullmatch(cell):
             return "n"
-        return "c" if re.fullmatch(rf"(?:[\w./ -]+[ T])?{CLOCK} ?(?:[AP]M|Z|[+-][\d:]+)?", cell) else "t"
+        return (
+            "c"
+            if re.fullmatch(rf"(?:[\w./ -]+[ T])?{CLOCK} ?(?:[AP]M|Z|[+-][\d:]+)?", cell)
+            else "t"
+        )
 
     return "".join(map(kind, cells))
 

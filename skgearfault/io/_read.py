@@ -37,7 +37,7 @@ def read_recording(
     path: str | PathLike[str],
     *,
     channels: Sequence[Selector] | None = None,
-    fs: float | Mapping[str, float] | None = None,
+    fs: float | Mapping[str, float | None] | None = None,
 ) -> Recording:
     """Read delimited text, xlsx, MATLAB, WAV, NPY, TDMS or UFF58.
 
@@ -65,10 +65,11 @@ def read_blocks(
     block_s: float | None,
     *,
     channels: Sequence[Selector] | None = None,
-    fs: float | Mapping[str, float] | None = None,
+    fs: float | Mapping[str, float | None] | None = None,
 ) -> Iterator[Recording]:
     """As `read_recording`, but a long WAV file comes in consecutive blocks of about ``block_s``."""
-    given = fs if isinstance(fs, Mapping) else {} if fs is None else {"--fs": fs}
+    stated = fs if isinstance(fs, Mapping) else {"--fs": fs}
+    given = {source: rate for source, rate in stated.items() if rate is not None}
     offset = 0
     with naming(path):
         for traces in _read_traces(Path(path), block_s):

@@ -198,10 +198,14 @@ def _check_last_line(opener: Opener, layout: Layout) -> None:
     if len(lines) < 12 or not last[-1:].strip(" \r\t,;|"):
         return
     pattern = re.compile(rf"(?:{re.escape(layout.decimal)}(\d*(?:[eE][+-]?\d*)?))?\s*$")
-    ends = [(split_line(line.strip("\r"), layout.separator) or [""])[-1] for line in [*lines[1:], last]]
+    ends = [
+        (split_line(line.strip("\r"), layout.separator) or [""])[-1] for line in [*lines[1:], last]
+    ]
     *usual, final = (len(match[1] or "") for end in ends if (match := pattern.search(end)))
     if len(set(usual)) == 1 and final < usual[0]:
-        raise ValueError(f"Line {sum(1 for _ in _lines(opener))} is cut short: the file is truncated.")
+        raise ValueError(
+            f"Line {sum(1 for _ in _lines(opener))} is cut short: the file is truncated."
+        )
 
 
 def _to_seconds(stamps: np.ndarray) -> np.ndarray:

@@ -26,7 +26,11 @@ def count_fixed_steps(estimator: Any, searched: set[str]) -> int:
     if not touched <= set(names):
         return 0
     count = min((names.index(name) for name in touched), default=0)
-    return count if any(step not in (None, "passthrough") for _, step in estimator.steps[:count]) else 0
+    return (
+        count
+        if any(step not in (None, "passthrough") for _, step in estimator.steps[:count])
+        else 0
+    )
 
 
 class _Replay(BaseEstimator):

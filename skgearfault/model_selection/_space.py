@@ -28,7 +28,11 @@ class _Axis:
         elif hasattr(values, "rvs"):  # without quantiles, its own draws stand in for them
             draws = [values.rvs(random_state=int(seed)) for seed in rng.integers(2**31, size=1000)]
             self.options = sorted(draws) if all(np.isscalar(d) for d in draws) else draws
-        elif isinstance(values, Sequence | np.ndarray) and not isinstance(values, str) and len(values):
+        elif (
+            isinstance(values, Sequence | np.ndarray)
+            and not isinstance(values, str)
+            and len(values)
+        ):
             self.options = values
         else:
             raise ValueError(
@@ -117,7 +121,9 @@ class SearchSpace:
         return np.column_stack([a.to_unit(x) for a, x in zip(self.axes, native.T, strict=True)])
 
     def _choices(self, branch: int) -> dict[int, Any]:
-        return {i: self.axes[i].every_key() for axes, _ in self.grids[branch].values() for i in axes}
+        return {
+            i: self.axes[i].every_key() for axes, _ in self.grids[branch].values() for i in axes
+        }
 
     def _candidate(self, branch: int, keys: dict[int, Any]) -> Candidate:
         identity, setting = [branch], {}

@@ -29,7 +29,9 @@ class SSA(Optimizer):
     Other arguments are those of `Optimizer`.
     """
 
-    def __init__(self, *args: Any, starving: float = 0.5, least_step: float = 0.0, **kwargs: Any) -> None:
+    def __init__(
+        self, *args: Any, starving: float = 0.5, least_step: float = 0.0, **kwargs: Any
+    ) -> None:
         super().__init__(*args, **kwargs)
         self.last_fed_rank = (1 - starving) * len(self.positions)
         self.least_step = least_step
@@ -44,7 +46,9 @@ class SSA(Optimizer):
 
         producers = ranked[:n_producers]
         n_iterations = max(1, (self.budget - n) // (n + n_scouts))
-        decay = np.exp(-ranks[:n_producers] / (1 - self.rng.random((n_producers, 1))) / n_iterations)
+        decay = np.exp(
+            -ranks[:n_producers] / (1 - self.rng.random((n_producers, 1))) / n_iterations
+        )
         safe = self.rng.random() < SAFETY_THRESHOLD
         yield from self._try(self._produce(self.positions[producers], decay, safe), producers)
 

@@ -21,16 +21,22 @@ from skgearfault.recipes._fitness import search_step
 def make_emd_bp(*, n_jobs: int | None = None, random_state: Any = None) -> Pipeline:
     """EMD-BP: four IMFs' entropies, and a perceptron with ten hidden tanh units."""
     seed = int(make_generator(random_state).integers(2**31))
-    network = MLPClassifier((10,), activation="tanh", learning_rate_init=0.01, max_iter=2000, random_state=seed)
+    network = MLPClassifier(
+        (10,), activation="tanh", learning_rate_init=0.01, max_iter=2000, random_state=seed
+    )
     features = EMDPermEntropyTransformer(n_jobs=n_jobs)
     return Pipeline([("features", features), ("scale", StandardScaler()), ("bp", network)])
 
 
-def make_qpso_kelm(*, n_iter: int = 100, n_jobs: int | None = None, random_state: Any = None) -> Pipeline:
+def make_qpso_kelm(
+    *, n_iter: int = 100, n_jobs: int | None = None, random_state: Any = None
+) -> Pipeline:
     """QPSO-KELM: the 23 statistics, and a KELM whose C and gamma a quantum-behaved swarm tunes."""
     model = Pipeline([("scale", StandardScaler()), ("kelm", KELMClassifier())])
     space = {"kelm__C": loguniform(1e-2, 1e6), "kelm__gamma": loguniform(1e-4, 1e2)}
-    search = search_step(QPSOSearchCV, model, space, n_iter=n_iter, n_jobs=n_jobs, random_state=random_state)
+    search = search_step(
+        QPSOSearchCV, model, space, n_iter=n_iter, n_jobs=n_jobs, random_state=random_state
+    )
     return Pipeline([("features", StatisticsTransformer(n_jobs=n_jobs)), search])
 
 
@@ -43,7 +49,14 @@ def make_cnn_ssa_elm(
     """
     seed = int(make_generator(random_state).integers(2**31))
     cnn = WaveletCNNTransformer(device=device, random_state=seed)
-    model = Pipeline([("cnn", cnn), ("scale", StandardScaler()), ("elm", ELMClassifier(random_state=seed))])
+    model = Pipeline(
+        [("cnn", cnn), ("scale", StandardScaler()), ("elm", ELMClassifier(random_state=seed))]
+    )
     space = {"elm__n_hidden": randint(20, 501), "elm__C": loguniform(1e-2, 1e6)}
-    options = {"scoring": "accuracy", "n_iter": n_iter, "n_jobs": n_jobs, "random_state": random_state}
+    options = {
+        "scoring": "accuracy",
+        "n_iter": n_iter,
+        "n_jobs": n_jobs,
+        "random_state": random_state,
+    }
     return Pipeline([search_step(SSASearchCV, model, space, **options)])

@@ -24,4 +24,6 @@ def search_step(
     searcher: type[SwarmSearchCV], estimator: Any, space: dict[str, Any], **options: Any
 ) -> tuple[str, SwarmSearchCV]:
     """The step named "search", by default scoring three folds of whole recordings."""
-    return "search", searcher(estimator, space, **{"scoring": held_out_score, "cv": RecordingKFold(3), **options})
+    return "search", searcher(
+        estimator, space, **{"scoring": held_out_score, "cv": RecordingKFold(3), **options}
+    )

@@ -14,7 +14,11 @@ from skgearfault.recipes._fitness import search_step
 
 
 def make_rlmd_ssa_pnn(
-    *, as_published: bool = False, n_iter: int = 40, n_jobs: int | None = None, random_state: Any = None
+    *,
+    as_published: bool = False,
+    n_iter: int = 40,
+    n_jobs: int | None = None,
+    random_state: Any = None,
 ) -> Pipeline:
     """RLMD-SSA-PNN: entropies of the product functions, and a PNN tuned by sparrow search.
 
@@ -22,7 +26,7 @@ def make_rlmd_ssa_pnn(
     ----------
     as_published : bool, default=False
         True gives the study's one entropy per PF and its form of the sparrow search. The
-        default adds three coarser scales and each PF's energy, and lets the PNN measure
+        default takes five PFs, adds three coarser scales and their energy, and lets the PNN measure
         distance along the discriminant directions. Both tune on held-out recordings, where the
         study includes its test error.
     n_iter : int, default=40
@@ -41,7 +45,9 @@ def make_rlmd_ssa_pnn(
         features = RLMDPermEntropyTransformer(n_jobs=n_jobs)
         steps.append(("pnn", PNNClassifier()))
     else:
-        features = RLMDPermEntropyTransformer(order=4, scales=(1, 2, 4, 8), energy=True, n_jobs=n_jobs)
+        features = RLMDPermEntropyTransformer(
+            5, order=4, scales=(1, 2, 4, 8), energy=True, n_jobs=n_jobs
+        )
         steps.append(("project", LinearDiscriminantAnalysis(solver="eigen", shrinkage=0.1)))
         steps.append(("pnn", PNNClassifier(priors="uniform")))
     search = search_step(
@@ -54,7 +60,11 @@ def make_rlmd_ssa_pnn(
     return Pipeline([("features", features), search])
 
 
-def make_eemd_pnn(*, n_trials: int = 100, n_jobs: int | None = None, random_state: Any = None) -> Pipeline:
+def make_eemd_pnn(
+    *, n_trials: int = 100, n_jobs: int | None = None, random_state: Any = None
+) -> Pipeline:
     """EEMD-PNN, a baseline of the RLMD-PNN study: four IMFs' entropies and an untuned PNN."""
-    features = EMDPermEntropyTransformer(n_trials=n_trials, n_jobs=n_jobs, random_state=random_state)
+    features = EMDPermEntropyTransformer(
+        n_trials=n_trials, n_jobs=n_jobs, random_state=random_state
+    )
     return Pipeline([("features", features), ("scale", StandardScaler()), ("pnn", PNNClassifier())])

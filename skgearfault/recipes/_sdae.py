@@ -82,7 +82,9 @@ def make_sapso_sdae_kelm(
         front += [("scale", MinMaxScaler()), ("pca", PCA(0.95))]
     # Every candidate starts from the same seed, so that only its settings differ.
     seed = int(make_generator(random_state).integers(2**31))
-    sdae = SDAETransformer(optimizer="sgd" if as_published else "adam", device=device, random_state=seed)
+    sdae = SDAETransformer(
+        optimizer="sgd" if as_published else "adam", device=device, random_state=seed
+    )
     if input == "log_spectrum":
         sdae.set_params(scaling="shared")
     space = {
@@ -92,7 +94,12 @@ def make_sapso_sdae_kelm(
         "max_epochs": randint(100, 601) if as_published else randint(20, 71),
     }
     kelm = ("kelm", KELMClassifier(class_weight=None if as_published else "balanced"))
-    search = {"n_iter": n_iter, "target_score": target_score, "n_jobs": n_jobs, "random_state": random_state}
+    search = {
+        "n_iter": n_iter,
+        "target_score": target_score,
+        "n_jobs": n_jobs,
+        "random_state": random_state,
+    }
     if fitness == "reconstruction":
         step = search_step(SAPSOSearchCV, sdae, space, scoring=None, **search)
         return Pipeline([*front, step, kelm])

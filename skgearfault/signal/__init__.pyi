@@ -8,4 +8,28 @@ from ._speed import refine_speed, tachometer_speed
 from ._statistics import STATISTIC_NAMES, add_noise, amplitude_spectrum, window_statistics
 from ._wavelet import wavelet_image
 
-__all__ = ['AverageParts', 'Decomposition', 'STATISTIC_NAMES', 'add_noise', 'amplitude_spectrum', 'angular_resample', 'envelope', 'envelope_spectrum', 'gear_indicators', 'impulsive_band', 'lmd', 'log_spectrum', 'multiscale_permutation_entropy', 'order_spectrum', 'permutation_entropy', 'refine_speed', 'rlmd', 'spectral_kurtosis', 'split_average', 'synchronous_average', 'tachometer_speed', 'wavelet_image', 'window_statistics']
+__all__ = [
+    "AverageParts",
+    "Decomposition",
+    "STATISTIC_NAMES",
+    "add_noise",
+    "amplitude_spectrum",
+    "angular_resample",
+    "envelope",
+    "envelope_spectrum",
+    "gear_indicators",
+    "impulsive_band",
+    "lmd",
+    "log_spectrum",
+    "multiscale_permutation_entropy",
+    "order_spectrum",
+    "permutation_entropy",
+    "refine_speed",
+    "rlmd",
+    "spectral_kurtosis",
+    "split_average",
+    "synchronous_average",
+    "tachometer_speed",
+    "wavelet_image",
+    "window_statistics",
+]

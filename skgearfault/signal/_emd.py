@@ -21,7 +21,9 @@ def intrinsic_modes(
     rng = np.random.default_rng(seed)
     for _ in range(max(1, n_trials)):
         with np.errstate(all="ignore"):
-            sifter.emd(x + noise_level * rng.normal(size=len(x)) if n_trials else x, max_imf=n_modes)
+            sifter.emd(
+                x + noise_level * rng.normal(size=len(x)) if n_trials else x, max_imf=n_modes
+            )
         found = sifter.get_imfs_and_residue()[0][:n_modes]
         modes[: len(found)] += found
     return modes / max(1, n_trials)

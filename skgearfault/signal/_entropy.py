@@ -44,7 +44,9 @@ def permutation_entropy(
     >>> float(permutation_entropy([1, 2] * 10 + [1], order=2))  # as many rises as falls
     1.0
     """
-    entropy = multiscale_permutation_entropy(x, order, delay, normalize, scales=1, weighted=weighted)
+    entropy = multiscale_permutation_entropy(
+        x, order, delay, normalize, scales=1, weighted=weighted
+    )
     return entropy[..., 0][()]
 
 
@@ -92,7 +94,9 @@ def warn_if_undersampled(n_samples: int, order: int) -> None:
         )
 
 
-def entropy_bits(x: ndarray, order: int, delay: int, scales: Sequence[int], weighted: bool) -> ndarray:
+def entropy_bits(
+    x: ndarray, order: int, delay: int, scales: Sequence[int], weighted: bool
+) -> ndarray:
     """Entropies of checked signals, in bits, as (..., n_scales)."""
     rows = np.require(x.reshape(-1, x.shape[-1]), np.float64, "CAW")
     bits = np.empty((len(scales), len(rows)))
@@ -149,7 +153,9 @@ def _renumber(codes: ndarray, table: ndarray) -> None:
 
 
 @kernel()
-def _entropies(X: ndarray, order: int, delay: int, scale: int, weighted: bool, out: ndarray) -> None:
+def _entropies(
+    X: ndarray, order: int, delay: int, scale: int, weighted: bool, out: ndarray
+) -> None:
     n = X.shape[1] // scale
     n_vectors = n - (order - 1) * delay
     n_patterns = 1

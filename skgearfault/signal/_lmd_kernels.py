@@ -122,7 +122,9 @@ def local_sums(s: ndarray, peak: float, robust: bool, nodes: ndarray, work: ndar
     nodes[0], nodes[count + 1] = 0, n - 1
     head, tail = s[nodes[1]], s[nodes[count]]
     first = 0 if abs(s[0] - head) > abs(s[nodes[2]] - head) + tolerance else 1
-    last = count + 1 if abs(s[n - 1] - tail) > abs(s[nodes[count - 1]] - tail) + tolerance else count
+    last = (
+        count + 1 if abs(s[n - 1] - tail) > abs(s[nodes[count - 1]] - tail) + tolerance else count
+    )
     margin = 3 * (span - 1) // 2
     _lay_steps(s, nodes[first : last + 1], work[0, span + margin :], work[1, span + margin :])
     length = n + 2 * margin

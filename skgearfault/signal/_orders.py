@@ -64,7 +64,12 @@ def angular_resample(
 def steady_speed(x: ndarray, speed: ndarray) -> ndarray:
     """Checked rows as they would be had the shaft kept its mean speed throughout."""
     out = np.empty(x.shape)
-    _resample(np.require(x, np.float64, "CAW"), speed.astype(float) / speed.mean(dtype=float), _sinc_table(), out)
+    _resample(
+        np.require(x, np.float64, "CAW"),
+        speed.astype(float) / speed.mean(dtype=float),
+        _sinc_table(),
+        out,
+    )
     return out
 
 
@@ -137,7 +142,9 @@ def order_spectrum(
     """
     per_rev = None
     if max_order is not None:
-        per_rev = fft.next_fast_len(int(2 * check_positive(max_order, "max_order") / TRUSTED) + 2, True)
+        per_rev = fft.next_fast_len(
+            int(2 * check_positive(max_order, "max_order") / TRUSTED) + 2, True
+        )
     turns = angular_resample(x, fs, shaft_hz, per_rev)
     n_revs, per_rev = turns.shape[-2:]
     if revolutions is not None and check_count(revolutions, "revolutions") > n_revs:

@@ -28,12 +28,22 @@ def sensor_status(x: np.ndarray) -> str:
 def change_rate(x: np.ndarray, fs: float, new_fs: float) -> np.ndarray:
     """Resample along the last axis, without aliasing or a droop at the ends.
 
-    The filter is far sharper than SciPy's default, whose roll-off would mark the recordings
-    that were converted, and so give their label away.
+    The filter is far sharper than SciPy's default, so that a converted recording has the
+    spectrum of a native one almost up to the Nyquist frequency.
     """
     from scipy.signal import firwin, resample_poly
 
-    up, down = Fraction(new_fs / fs).limit_denominator(1000).as_integer_ratio()
+    up, down = (
+        Fraction(new_fs / fs).limit_denominator(max(1000, round(fs / new_fs))).as_integer_ratio()
+    )
     taps = firwin(128 * max(up, down) + 1, 1 / max(up, down), window=("kaiser", 7.0))
     mean = x.mean(axis=-1, keepdims=True)
     return resample_poly(x - mean, up, down, axis=-1, window=taps, padtype="line") + mean
+
+
+def limit_band(x: np.ndarray) -> np.ndarray:
+    """Remove the top fifth of the band, where each converter's own filter leaves its mark."""
+    from scipy.ndimage import convolve1d
+    from scipy.signal import firwin
+
+    return convolve1d(x, firwin(255, 0.78, window=("kaiser", 11.0)), axis=-1, mode="mirror")

@@ -22,7 +22,10 @@ def frames(x: np.ndarray, segment: int) -> np.ndarray:
 
 def power_spectrum(x: np.ndarray, segment: int) -> np.ndarray:
     """Welch's average, with bins 0 to ``segment // 2``; white noise gives its variance."""
-    pieces, taper = frames(x if x.dtype == np.float32 else center(x), segment), hann(segment, x.dtype)
+    pieces, taper = (
+        frames(x if x.dtype == np.float32 else center(x), segment),
+        hann(segment, x.dtype),
+    )
     total = np.zeros((*x.shape[:-1], segment // 2 + 1))
     for rows in row_blocks(pieces.shape[-2], x[..., :1].size * segment):
         parts = fft.rfft(pieces[..., rows, :] * taper, overwrite_x=True).view(x.dtype)
@@ -31,7 +34,9 @@ def power_spectrum(x: np.ndarray, segment: int) -> np.ndarray:
     return total / (pieces.shape[-2] * float(taper @ taper))
 
 
-def log_spectrum(x: ArrayLike, segment: int = 512, *, floor: float = 1e-9, denoise: bool = False) -> np.ndarray:
+def log_spectrum(
+    x: ArrayLike, segment: int = 512, *, floor: float = 1e-9, denoise: bool = False
+) -> np.ndarray:
     """Logarithm of the Welch power spectrum of each standardised signal.
 
     Parameters

@@ -80,7 +80,9 @@ def looks_like_speed(x: np.ndarray) -> bool:
     periods = np.diff(_rising_edges(x))
     if len(periods) < 2:
         return False
-    return bool(np.mean(np.abs(periods / median_filter(periods, 11, mode="mirror") - 1) < 0.2) > 0.7)
+    return bool(
+        np.mean(np.abs(periods / median_filter(periods, 11, mode="mirror") - 1) < 0.2) > 0.7
+    )
 
 
 def refine_speed(
@@ -121,7 +123,9 @@ def refine_speed(
         raise ValueError("The signal is constant, so it shows no speed.")
     level = np.log(power + 1e-12 * power.max())
     lines = np.maximum(level - median_filter(level, int(2 * segment / revolution) | 1), 0) ** 2
-    wanted = np.arange(1.0, 101) if orders is None else check_signal(np.ravel(orders), name="orders")
+    wanted = (
+        np.arange(1.0, 101) if orders is None else check_signal(np.ravel(orders), name="orders")
+    )
     bins = wanted[wanted * (1 + tolerance) < revolution / 2] * segment / revolution
     if not len(bins):
         raise ValueError(f"No order lies below half the sampling rate, {fs / 2:g} Hz.")
