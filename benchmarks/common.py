@@ -1,14 +1,16 @@
 """What the benchmarks share: timing, tables, resumable results and the real-data tasks."""
 
 import json
+import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from skgearfault.datasets import load_folder
+from skgearfault.datasets import load_folder, make_gearbox_windows
+from skgearfault.datasets._presets import DEMO_CLASSES
 from skgearfault.model_selection import ConditionSplit
 from skgearfault.signal import add_noise
 from skgearfault.signal._statistics import standardize
@@ -44,21 +46,33 @@ def remember(folder, key, compute, fresh=False):
     path = Path(folder, "".join(c if c.isalnum() or c in "-+." else "_" for c in key) + ".json")
     if fresh or not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(".part")
+        partial = path.with_suffix(f".{os.getpid()}.part")
         partial.write_text(json.dumps(compute(), default=lambda array: array.tolist()))
         partial.replace(path)
     return json.loads(path.read_text())
 
 
+SETS = {
+    "spur": ("phm09_spur", [0, 1], 16384),
+    "spur, one sensor": ("phm09_spur", [1], 16384),
+    "tooth": ("broken_tooth", [1], 4096),
+    "cwru": ("cwru", [0], 4096),
+}
+
+
 @cache
-def real_windows(data, name):
-    """A public set, with shaft speed as its last channel."""
-    channels, window = {
-        "phm09_spur": ([0, 1], 16384),
-        "broken_tooth": ([1], 4096),
-        "cwru": ([0], 4096),
-    }[name]
-    return load_folder(Path(data, name), channels=channels, window=window, with_speed=True)
+def load_set(data, name):
+    """A public set, or a simulated one with mild faults, with shaft speed as its last channel."""
+    if name == "simulated":
+        mild = {
+            k: [replace(f, severity=0.7 * f.severity) for f in v] for k, v in DEMO_CLASSES.items()
+        }
+        conditions = {"speeds_hz": (20, 24, 28, 32), "loads": (0.6, 1), "n_recordings": 1}
+        return make_gearbox_windows(
+            classes=mild, snr_db=10, with_speed=True, random_state=1, **conditions
+        )
+    folder, channels, window = SETS[name]
+    return load_folder(Path(data, folder), channels=channels, window=window, with_speed=True)
 
 
 @dataclass(frozen=True)
@@ -74,7 +88,7 @@ class Task:
 
     def folds(self, data, seed, with_speed):
         """Yield (fs, X_train, y_train, groups, X_test, y_test). Level never reaches a model."""
-        windows = real_windows(data, self.data)
+        windows = load_set(data, self.data)
         y = windows.conditions[self.target].to_numpy(str) if self.target else windows.y
         rng = np.random.default_rng(seed)
         sides = []
@@ -94,12 +108,16 @@ class Task:
 
 
 TASKS = {
-    "spur-speed": Task("phm09_spur", "speed"),
-    "spur-range": Task("phm09_spur", "speed >= 40"),
-    "spur-load": Task("phm09_spur", "load"),
-    "spur-noise": Task("phm09_spur", "speed % 10", train_snr_db=-10, test_snr_db=-10),
-    "spur-noisy-test": Task("phm09_spur", "speed % 10", test_snr_db=0),
-    "tooth-noise": Task("broken_tooth", "load >= 50", train_snr_db=-10, test_snr_db=-10),
+    "spur-speed": Task("spur", "speed"),
+    "spur-range": Task("spur", "speed >= 40"),
+    "spur-load": Task("spur", "load"),
+    "spur-noise": Task("spur", "speed % 10", train_snr_db=-10, test_snr_db=-10),
+    "spur-noisy-test": Task("spur", "speed % 10", test_snr_db=0),
+    "tooth-noise": Task("tooth", "load >= 50", train_snr_db=-10, test_snr_db=-10),
     "cwru-load": Task("cwru", "load", train_on_one=True),
     "cwru-size": Task("cwru", "size", target="location"),
+}
+SECOND_OPINIONS = {
+    "spur-load-one-sensor": Task("spur, one sensor", "load"),
+    "simulated-range": Task("simulated", "speed >= 26"),
 }

@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import RESULTS, remember, table
 from scipy.stats import loguniform, randint, uniform
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_digits
@@ -24,6 +23,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from skgearfault import KELMClassifier, SAPSOSearchCV, SSASearchCV
+
+from common import RESULTS, remember, table
 
 BUDGET = 100
 KERNEL = {"C": loguniform(1e-2, 1e6), "gamma": loguniform(1e-6, 10)}

@@ -172,17 +172,24 @@ def plot_spectrum(
     if log and values.any():
         ax.set_yscale("log")
         ax.set_ylim(bottom=max(ax.get_ylim()[0], 1e-5 * values.max()))
-    last_named = -np.inf
+    names_at: dict[float, list[str]] = {}  # lines too close for two labels share one
     for name, place in sorted(
         dict({} if lines is None else lines).items(), key=lambda line: line[1]
     ):
         sideband = " x " in name
         if 0 < place <= axis[-1]:
             ax.axvline(place, 0, 0.08 if sideband else 1, color="C3", linewidth=0.7, alpha=0.6)
-            if not sideband and place - last_named > axis[-1] / 45:
-                last_named = place
-                style = {"rotation": 90, "va": "top", "size": "x-small", "color": "C3", "zorder": 4}
-                ax.annotate(
-                    name, (place, 1), (2, 0), ax.get_xaxis_transform(), "offset points", **style
-                )
+            if not sideband:
+                near = [names_at.pop(p) for p in list(names_at) if place - p < axis[-1] / 45]
+                names_at[place] = [*(near[0] if near else []), name]
+    style: dict[str, Any] = {
+        "rotation": 90,
+        "va": "top",
+        "size": "x-small",
+        "color": "C3",
+        "zorder": 4,
+    }
+    for place, together in names_at.items():
+        text = "; ".join(together)
+        ax.annotate(text, (place, 1), (2, 0), ax.get_xaxis_transform(), "offset points", **style)
     return ax
