@@ -40,9 +40,9 @@ class Everything(GearFaultClassifier):
         kind = CodedViewModel if view is EXTRAS["SDAE codes"] else ViewModel
         return kind(view.gamma, view.C, view.sparse, seed)
 
-    def _fuse(self, scores, distances, targets, weights, clean):
+    def _weigh_views(self, scores, targets, weights):
         self.held_out_ = scores, targets, weights
-        super()._fuse(scores, distances, targets, weights, clean)
+        return super()._weigh_views(scores, targets, weights)
 
 
 def ablate(fs, X, y, groups, X_test, y_test, seed):

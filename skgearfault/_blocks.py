@@ -38,10 +38,17 @@ def map_blocks(function: Callable[[slice], T], blocks: list[slice], n_jobs: int 
         return list(pool.map(function, blocks))
 
 
-def share_with_cluster(data: object) -> Any:
+def share_with_cluster(data: object, n_jobs: int | None) -> Any:
     """Give every worker of an active Dask backend ``data`` once; return its handle, else None.
 
     joblib alone would send it again with each call, and to one worker, whose loss ends the job.
     """
     client = getattr(joblib.parallel.get_active_backend()[0], "client", None)
-    return None if client is None else client.scatter([data], broadcast=True, hash=False)[0]
+    if client is None or joblib.effective_n_jobs(n_jobs) == 1:  # joblib then runs tasks here
+        return None
+    return client.scatter([data], broadcast=True, hash=False)[0]
+
+
+def receive(data: Any) -> Any:
+    """Shared data, in a task. When a cluster shrinks to one thread, joblib runs tasks here."""
+    return data.result() if hasattr(data, "result") else data

@@ -27,7 +27,7 @@ from sklearn.utils.validation import _check_feature_names_in as check_input_feat
 from sklearn.utils.validation import _check_method_params as take_fit_params
 from sklearn.utils.validation import _check_sample_weight as check_sample_weight
 
-from skgearfault._blocks import share_with_cluster
+from skgearfault._blocks import receive, share_with_cluster
 
 __all__ = [
     "COUNT",
@@ -69,7 +69,7 @@ def uses_only_predictions(scorer: Any) -> bool:
 
 
 def _run_fold(folds: Mapping[int, Fold], index: int, **options: Any) -> dict[str, Any]:
-    fold = folds[index]
+    fold = receive(folds)[index]
     return _fit_and_score(
         clone(fold.estimator),
         fold.X,
@@ -82,10 +82,10 @@ def _run_fold(folds: Mapping[int, Fold], index: int, **options: Any) -> dict[str
     )
 
 
-def _pack(folds: list[Fold]) -> list[Any]:
+def _pack(folds: list[Fold], n_jobs: int | None) -> list[Any]:
     """What to send with each fold's tasks: a handle to all folds on a cluster, else the fold."""
     # Dask takes a plain dict apart, and would send the data that folds share once per fold.
-    handle = share_with_cluster(UserDict(enumerate(folds)))
+    handle = share_with_cluster(UserDict(enumerate(folds)), n_jobs)
     return [{index: fold} if handle is None else handle for index, fold in enumerate(folds)]
 
 
@@ -133,10 +133,11 @@ class BatchSearchCV(BaseSearchCV):
         context = root.subcontext(task_name="search", max_subtasks=None)
         context.call_on_fit_task_begin(estimator=self)
         with Parallel(n_jobs=self.n_jobs, pre_dispatch=self.pre_dispatch) as parallel:
-            packs = _pack(self._prepare(plan, folds, scorer, parallel))
+            packs = _pack(self._prepare(plan, folds, scorer, parallel), self.n_jobs)
             self._collect(plan, packs, parallel, context, scorer, routed.scorer.score)
         context.call_on_fit_task_end(estimator=self)
 
+        scorer = getattr(scorer, "final_scorer", scorer)  # a fitness that is no score to report
         self.scorer_ = scorer._scorers if isinstance(scorer, _MultimetricScorer) else scorer
         self._choose_best()
         if self.refit:

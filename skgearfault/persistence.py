@@ -101,6 +101,7 @@ def _load(path: Path) -> Model:
             **held_out | {"recording_interval": tuple(held_out["recording_interval"])}
         ),
         healthy=description["healthy"],
+        never_hiss=list(description["never_hiss"]),
         gear_orders=dict(description["gear_orders"]),
         **skops.io.load(path, trusted=TRUSTED),
     )

@@ -25,6 +25,7 @@ TRANSFORMERS = [
 ]
 ESTIMATORS = [
     *TRANSFORMERS,
+    gf.GearFaultClassifier(random_state=0),
     gf.PNNClassifier(),
     gf.KELMClassifier(),
     gf.KELMClassifierCV(5, gammas=4),

@@ -1,6 +1,5 @@
 """The classifier that needs no tuning."""
 
-import warnings
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, Self
@@ -18,17 +17,15 @@ from skgearfault.classification._base import CalibratedScoreClassifier
 from skgearfault.classification._calibration import fit_sharpness, probabilities
 from skgearfault.diagnosis._explain import tabulate_bands
 from skgearfault.diagnosis._familiarity import Familiarity
-from skgearfault.diagnosis._fusion import fit_view_weights
+from skgearfault.diagnosis._fusion import fit_view_weights, has_lone_recording, held_out_folds
 from skgearfault.diagnosis._relative_speed import learn_template, line_patterns, relative_speed
 from skgearfault.diagnosis._view_model import ViewModel
 from skgearfault.diagnosis._views import VIEWS, Block, View, order_grids
 from skgearfault.feature_extraction._base import check_labels, check_windows, split_speed
-from skgearfault.model_selection import RecordingKFold, SharedRecordingWarning
 from skgearfault.signal._statistics import mean_product, standardize
 
 NOISY_COPIES_DB = ((3.0, 15.0), (-8.0, 3.0))
 MAX_TRAINING_ROWS = 24_000  # past this, only some windows get noisy copies
-MAX_HELD_OUT_WINDOWS = 1200
 NOMINAL_REVOLUTIONS = 16  # in a window whose speed is known only relatively
 BLOCK_SIZE = 2**17
 
@@ -138,24 +135,26 @@ class GearFaultClassifier(CalibratedScoreClassifier):
             model = self._make_model(view, seed)
             return model.fit(features[name][subset], labels[own], states[own], weights[subset])
 
-        names = list(self.view_weights_)
-        scores, distances = (
-            np.zeros((len(names), len(rows), targets.shape[1])),
-            np.zeros((len(names), len(rows))),
-        )
-        tested = np.zeros(len(rows), bool)
-        for learn, test in self._held_out_folds(states, groups, features["revolutions"], rng):
-            learn, test = np.isin(rows, learn), np.isin(rows, test)
+        names, tested = list(self.view_weights_), np.zeros(len(rows), bool)
+        scores = np.zeros((len(names), len(rows), targets.shape[1]))
+        distances = np.zeros(scores.shape[:2])
+        for fold in held_out_folds(states, groups, features["revolutions"][:, 0], rng):
+            learn, test = (np.isin(rows, side) for side in fold)
             tested |= test
             for k, name in enumerate(names):
                 scores[k, test], distances[k, test] = train(name, learn).read(features[name][test])
-        self._fuse(
-            scores[:, tested],
-            distances[:, tested],
-            targets[rows[tested]],
-            weights[tested],
-            np.isinf(snr_db[tested]),
+        say = self._weigh_views(scores[:, tested], targets[rows[tested]], weights[tested])
+
+        clean = np.flatnonzero(tested[: len(windows)])
+        fused = np.tensordot(say, scores[:, clean], 1)
+        self.sharpness_ = 1.0
+        if len(clean):
+            self.sharpness_ = fit_sharpness(fused, targets[clean], weights[clean], self.multilabel_)
+        from_blocks = groups is not None and has_lone_recording(states, groups)
+        self.familiarity_ = Familiarity(say, self.multilabel_).fit(
+            fused, distances[:, clean], from_blocks
         )
+        self.threshold_ = self.familiarity_.threshold_
         self.models_ = {name: train(name, slice(None)) for name in names}
         return self
 
@@ -239,49 +238,15 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         map_blocks(store, others, self.n_jobs)
         return features
 
-    def _held_out_folds(
-        self, states: np.ndarray, groups: Any, revolutions: np.ndarray, rng: np.random.Generator
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Folds of whole recordings, each from its own range of speed where speeds differ."""
-        chosen = pd.Series(rng.permutation(len(states)))
-        quota = max(2, MAX_HELD_OUT_WINDOWS // (states.max() + 1))
-        chosen = np.sort(chosen.groupby(states[chosen]).head(quota))
-        recordings = None
-        if groups is not None:
-            recordings = pd.factorize(np.asarray(groups)[chosen], use_na_sentinel=False)[0]
-            speeds = pd.Series(revolutions[chosen, 0]).groupby(recordings).transform("median")
-            order = np.argsort(np.round(np.log(speeds / speeds.median()) / 0.1), kind="stable")
-            chosen, recordings = chosen[order], recordings[order]
-        if len(chosen) == states.max() + 1:
-            return []
-        with warnings.catch_warnings(action="ignore", category=SharedRecordingWarning):
-            folds = list(RecordingKFold(3).split(chosen, states[chosen], recordings))
-        # A class of one window cannot be held out, and never leaves training.
-        return [
-            (chosen[np.union1d(learn, test[lone])], chosen[test[~lone]])
-            for learn, test in folds
-            if not (lone := ~np.isin(states[chosen[test]], states[chosen[learn]])).all()
-        ]
-
-    def _fuse(
-        self,
-        scores: np.ndarray,
-        distances: np.ndarray,
-        targets: np.ndarray,
-        weights: np.ndarray,
-        clean: np.ndarray,
-    ) -> None:
-        """Set the views' weights, the probabilities and familiarity from held-out rows."""
-        say = np.array(list(self.view_weights_.values()), dtype=float)
-        say, self.sharpness_ = say / say.sum(), 1.0
+    def _weigh_views(
+        self, scores: np.ndarray, targets: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """Replace the views' priors by the weights that held-out scores support."""
+        say = np.array(list(self.view_weights_.values())) / sum(self.view_weights_.values())
         if len(targets):
             say = fit_view_weights(scores, targets, weights, say, self.multilabel_)
-        fused = np.tensordot(say, scores[:, clean], 1)
-        if len(targets):
-            self.sharpness_ = fit_sharpness(fused, targets[clean], weights[clean], self.multilabel_)
         self.view_weights_ = dict(zip(self.view_weights_, say.tolist(), strict=True))
-        self.familiarity_ = Familiarity(say, self.multilabel_).fit(fused, distances[:, clean])
-        self.threshold_ = self.familiarity_.threshold_
+        return say
 
     def _features(self, windows: np.ndarray) -> Features:
         return self._describe(windows, np.arange(len(windows)), np.full(len(windows), np.inf), 0)

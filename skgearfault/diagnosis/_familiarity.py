@@ -6,9 +6,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 FALSE_ALARMS = 0.05  # of held-out windows
-# Held-out blocks of a single recording vary far less than new recordings will.
 LEAST_SPREADS = np.array([0.15, 0.1])
 HIGHEST_THRESHOLD = -4.0
+# Held-out blocks of a class's only recording vary far less than new recordings will.
+HIGHEST_THRESHOLD_FROM_BLOCKS = -10.0
 
 
 class Familiarity(BaseEstimator):
@@ -22,7 +23,7 @@ class Familiarity(BaseEstimator):
         self.view_weights = view_weights
         self.multilabel = multilabel
 
-    def fit(self, scores: np.ndarray, distances: np.ndarray) -> Self:
+    def fit(self, scores: np.ndarray, distances: np.ndarray, from_blocks: bool) -> Self:
         """``scores`` is (n_windows, n_classes) and ``distances`` (n_views, n_windows)."""
         if not len(scores):  # nothing could be held out, so nothing can be called unfamiliar
             self.typical_, self.spread_, self.threshold_ = np.zeros(2), LEAST_SPREADS, -np.inf
@@ -31,7 +32,8 @@ class Familiarity(BaseEstimator):
         self.typical_ = np.median(signs, axis=0)
         self.spread_ = np.maximum(signs.std(axis=0), LEAST_SPREADS)
         held_out = self.score_samples(scores, distances)
-        self.threshold_ = min(float(np.quantile(held_out, FALSE_ALARMS)), HIGHEST_THRESHOLD)
+        highest = HIGHEST_THRESHOLD_FROM_BLOCKS if from_blocks else HIGHEST_THRESHOLD
+        self.threshold_ = min(float(np.quantile(held_out, FALSE_ALARMS)), highest)
         return self
 
     def score_samples(self, scores: np.ndarray, distances: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from skgearfault.diagnosis._classifier import GearFaultClassifier
 from skgearfault.diagnosis._evaluation import Evaluation
 from skgearfault.diagnosis._evidence import Curves, Evidence, gather_evidence, spread_rows
 from skgearfault.diagnosis._verdict import Verdict, judge
+from skgearfault.signal._sensor import is_hiss, sensor_status
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ class Model:
     reference : dict
         That state's spectra, by unit: "Hz" and, if speed was known, "orders".
     gear_orders : dict of str to float
+    never_hiss : list of bool
+        For each channel, whether no training window was white noise. If so, such a window
+        means a dead sensor.
     """
 
     method: str
@@ -46,6 +50,7 @@ class Model:
     healthy: str | None = None
     reference: dict[str, Curves] = field(default_factory=dict)
     gear_orders: dict[str, float] = field(default_factory=dict)
+    never_hiss: list[bool] = field(default_factory=list)
 
     @property
     def classes(self) -> list[str]:
@@ -56,6 +61,12 @@ class Model:
     def uses_speed(self) -> bool:
         """Whether a known shaft speed improves the verdict."""
         return getattr(self.estimator, "speed_channel", None) is not None
+
+    def sensor_status(self, x: np.ndarray, channel: int) -> str:
+        """The state of the model's ``channel`` in one window as recorded."""
+        status = sensor_status(x)
+        hiss = status == "ok" and any(self.never_hiss[channel : channel + 1]) and is_hiss(x)
+        return "no_signal" if hiss else status
 
     def route(self, windows: np.ndarray) -> tuple[GearFaultClassifier, np.ndarray]:
         """The `GearFaultClassifier` for windows with or without a speed channel, and its input."""

@@ -24,6 +24,7 @@ from skgearfault.signal._lmd import product_functions
 from skgearfault.signal._statistics import ratio, standardize
 
 AUTO_COMPONENTS = 10
+TIE = 1e-10  # components have flat stretches, whose patterns rounding would otherwise decide
 LEAST_ENERGY = 1e-4  # share of the window's variance that stands for a missing component
 
 
@@ -105,7 +106,7 @@ class _ComponentEntropy(WindowTransformer):
         columns = [ratio(np.abs(covariance), np.sqrt(variance.clip(0)))[..., None]]
         if describe:
             scales = list_scales(self.scales)
-            bits = entropy_bits(parts, self.order, self.delay, scales, self.weighted)
+            bits = entropy_bits(parts, self.order, self.delay, scales, self.weighted, TIE)
             columns.append(bits / math.log2(math.factorial(self.order)))
             if self.energy:
                 columns.append(np.log(variance + LEAST_ENERGY)[..., None])

@@ -130,12 +130,12 @@ def _find_first_row(rows: list[list[str]], decimal: str, kinds: str) -> int:
     """The first line of data, be it damaged: a damaged row must not pass for a header."""
     seen = [kinds_of(row, decimal) for row in rows]
     first = seen.index(kinds)
-    below_names = False
+    below_names, lead = False, kinds[: len(kinds) - len(kinds.lstrip("-t")) + 1]
     for number, row in enumerate(seen[:first]):
         numeric = [a == b for a, b in zip(row, kinds, strict=False) if b in "nc"]
         measured = any(re.search(r"\d[.,]\d", cell) for cell in rows[number])
         # An instrument line starts with its key; a row of data with a number.
-        if numeric and numeric[0] and (measured or below_names):
+        if row.startswith(lead) and (measured or below_names):
             return number
         if below_names and len(row) == len(kinds) and numeric[1:] and all(numeric[1:]):
             return number

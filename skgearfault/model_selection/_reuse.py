@@ -7,6 +7,7 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 
@@ -60,6 +61,8 @@ def fit_fixed_steps(fold: Fold, n_steps: int, score_train: bool) -> Fold:
     """Fit and apply the first steps once; return a fold that gives the same scores without them."""
     head, tail = clone(fold.estimator[:n_steps]), fold.estimator[n_steps:]
     head_params = take_fit_params(fold.X, _params_for(head, fold.fit_params), indices=fold.train)
+    # A pipeline asks its last step whether it is fitted, which a stateless one may not say.
+    head.steps.append((tail.steps[0][0], FunctionTransformer()))
     X_train = take_rows(fold.X, fold.train)
     y_train = None if fold.y is None else take_rows(fold.y, fold.train)
     try:

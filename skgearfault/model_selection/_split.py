@@ -10,7 +10,7 @@ from sklearn.model_selection import BaseCrossValidator, LeaveOneGroupOut
 
 from skgearfault._validation import check_count
 
-PROBE = 16  # this many equal samples in a row show that two windows overlap
+SHORTEST_WINDOW = 32  # shorter rows are taken for features
 
 
 class SharedRecordingWarning(UserWarning):
@@ -133,20 +133,20 @@ class RecordingKFold(BaseCrossValidator):
                 f"The windows of {name} overlap so much that none is left to train on. "
                 "Use less overlap, shorter windows or a longer recording."
             )
-        if len(before) > self.gap or len(after) > self.gap:  # never empty a tiny class
+        if len(before[self.gap :]) + len(after[self.gap :]) >= 2:  # never starve a tiny class
             n_before, n_after = max(n_before, self.gap), max(n_after, self.gap)
         train[before[:n_before]] = train[after[:n_after]] = False
 
 
 def _count_overlaps(X: Any, pairs: list[tuple[int, int]]) -> int:
     """How many leading (earlier, later) pairs of raw windows share samples."""
-    if not isinstance(X, np.ndarray) or X.ndim < 2 or X.shape[-1] < 2 * PROBE:
+    if not isinstance(X, np.ndarray) or X.ndim < 2 or X.shape[-1] < SHORTEST_WINDOW:
         return 0
     for count, pair in enumerate(pairs):
         earlier, later = (X[row].reshape(-1, X.shape[-1])[0] for row in pair)
-        starts = np.flatnonzero(earlier[1 : 1 - PROBE] == later[0]) + 1
+        starts = np.flatnonzero(earlier[1:] == later[0]) + 1
         shared = (np.array_equal(earlier[start:], later[:-start]) for start in starts)
-        if np.all(later[:PROBE] == later[0]) or not any(shared):
+        if np.all(later == later[0]) or not any(shared):
             return count
     return len(pairs)
 

@@ -51,7 +51,7 @@ def make_sapso_sdae_kelm(
         True gives the study's input, scaling, plain gradient descent, hundreds of epochs and
         fitness. The default trains by Adam.
     fitness : {"classification", "reconstruction"}, default="classification"
-        `held_out_score`, or negative RMSE, the default with ``as_published``. Reconstruction
+        `HeldOutFitness`, or negative RMSE, the default with ``as_published``. Reconstruction
         favours the widest, least noisy network rather than the most discriminative.
     n_iter : int, default=30
         Candidates, each trained on three folds.

@@ -95,18 +95,20 @@ def warn_if_undersampled(n_samples: int, order: int) -> None:
 
 
 def entropy_bits(
-    x: ndarray, order: int, delay: int, scales: Sequence[int], weighted: bool
+    x: ndarray, order: int, delay: int, scales: Sequence[int], weighted: bool, tie: float = 0.0
 ) -> ndarray:
-    """Entropies of checked signals, in bits, as (..., n_scales)."""
+    """Entropies of checked signals, in bits, as (..., n_scales). Values within ``tie`` are equal."""
     rows = np.require(x.reshape(-1, x.shape[-1]), np.float64, "CAW")
     bits = np.empty((len(scales), len(rows)))
     for scale, out in zip(scales, bits, strict=True):
-        _entropies(rows, int(order), int(delay), int(scale), bool(weighted), out)
+        _entropies(rows, int(order), int(delay), int(scale), bool(weighted), tie, out)
     return bits.T.reshape(*x.shape[:-1], len(scales))
 
 
 @kernel()
-def _pattern_codes(x: ndarray, order: int, delay: int, smaller: ndarray, codes: ndarray) -> None:
+def _pattern_codes(
+    x: ndarray, order: int, delay: int, tie: float, smaller: ndarray, codes: ndarray
+) -> None:
     """Number each pattern by its Lehmer code, in ``order - 1`` passes that vectorise.
 
     After pass r, ``smaller[i]`` counts how many of the r samples that follow sample i are
@@ -120,7 +122,7 @@ def _pattern_codes(x: ndarray, order: int, delay: int, smaller: ndarray, codes: 
         place_value *= r
         later, digits = x[r * delay :], smaller[(order - 1 - r) * delay :]
         for i in range(len(later)):
-            smaller[i] += later[i] < x[i]
+            smaller[i] += later[i] < x[i] - tie
         for i in range(n_vectors):
             codes[i] += digits[i] * place_value
 
@@ -154,7 +156,7 @@ def _renumber(codes: ndarray, table: ndarray) -> None:
 
 @kernel()
 def _entropies(
-    X: ndarray, order: int, delay: int, scale: int, weighted: bool, out: ndarray
+    X: ndarray, order: int, delay: int, scale: int, weighted: bool, tie: float, out: ndarray
 ) -> None:
     n = X.shape[1] // scale
     n_vectors = n - (order - 1) * delay
@@ -165,15 +167,16 @@ def _entropies(
     coarse, weights, mass = np.empty(n), np.empty(n_vectors), np.empty(n_bins)
     smaller, codes, table = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n_bins, np.int64)
     for row in range(len(X)):
-        x = X[row]
+        x, margin = X[row], tie
         if scale > 1:
             for i in range(n):  # block sums have the same patterns as block means
                 total = 0.0
                 for j in range(scale):
                     total += x[uint64(i * scale + j)]
                 coarse[i] = total
+                margin = max(margin, 1e-13 * abs(total))  # rounding must not break their ties
             x = coarse
-        _pattern_codes(x, order, delay, smaller, codes)
+        _pattern_codes(x, order, delay, margin, smaller, codes)
         if n_bins < n_patterns:
             _renumber(codes[:n_vectors], table)
         if weighted:

@@ -4,6 +4,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from skgearfault.signal._spectra import power_spectrum
+from skgearfault.signal._statistics import standardize
+
 FEW_LEVELS = 8  # a live sensor spans more steps of its converter than this
 CLIPPED_SHARE = 0.005
 
@@ -23,6 +26,15 @@ def sensor_status(x: np.ndarray) -> str:
     # A drop-out holds one value, wherever that lies, for a long stretch.
     longest = np.diff(np.flatnonzero(np.diff(x)), prepend=-1, append=len(x) - 1).max()
     return "no_signal" if longest > max(len(x) / 4, 64) else "ok"
+
+
+def is_hiss(x: np.ndarray) -> bool:
+    """Whether a signal's spectrum is as flat as white noise's, as with an unplugged sensor."""
+    if len(x) < 1024:
+        return False
+    bands = power_spectrum(standardize(x), 64)[1:-1]
+    # Of white noise, each band scatters by about the root of 33 / len(x).
+    return bool(bands.std() < 1.6 * np.sqrt(36 / len(x)) * bands.mean())
 
 
 def change_rate(x: np.ndarray, fs: float, new_fs: float) -> np.ndarray:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, delayed
 
-from skgearfault._blocks import share_with_cluster
+from skgearfault._blocks import receive, share_with_cluster
 from skgearfault._validation import check_positive, naming
 from skgearfault.datasets._listing import look_up
 from skgearfault.datasets._windows import (
@@ -25,7 +25,6 @@ from skgearfault.io import Recording, Selector, read_blocks, same_rate
 from skgearfault.kinematics import GearTrain, Planetary
 from skgearfault.persistence import load_model
 from skgearfault.report import check_report_path, write_report
-from skgearfault.signal._sensor import sensor_status
 
 File = str | PathLike[str]
 BLOCK_VALUES = 2**21  # of a long recording, held at once
@@ -84,7 +83,7 @@ def diagnose(
         "rpm": rpm and check_positive(rpm, "rpm"),
         "with_evidence": report is not None,
     }
-    shared = share_with_cluster(UserList([model])) or [model]
+    shared = share_with_cluster(UserList([model]), n_jobs) or [model]
     tasks = (delayed(_diagnose_file)(shared, path, **settings) for path in paths)
     results = Parallel(n_jobs, prefer="threads", return_as="generator")(tasks)
     verdicts = [verdict for _, verdict in zip(progress(paths, "Diagnosing"), results, strict=True)]
@@ -96,7 +95,7 @@ def diagnose(
 def _diagnose_file(
     shared: Sequence[Model], path: str, fs: float | None, rpm: float | None, with_evidence: bool
 ) -> Verdict:
-    (model,) = shared
+    (model,) = receive(shared)
     notes: dict[str, None] = {}
     try:
         listed = look_up(Path(path))
@@ -139,10 +138,7 @@ def _cut(
     # Sensors are checked before any filter can round off a clipped peak.
     length = model.window if same_rate(fs, model.fs) else int(model.window * fs / model.fs)
     states = [
-        [
-            (sensor_status(x), str(channel))
-            for x, channel in zip(window, block.channels, strict=False)
-        ]
+        [(model.sensor_status(x, k), str(block.channels[k])) for k, x in enumerate(window)]
         for window in cut_windows(block.data[: len(wiring.channels)], length)
     ]
     bad = [next((state for state in row if state[0] != "ok"), None) for row in states]

@@ -19,6 +19,7 @@ from skgearfault.kinematics import GearTrain, Planetary
 from skgearfault.model_selection import SharedRecordingWarning
 from skgearfault.persistence import save_model
 from skgearfault.report import check_report_path, write_report
+from skgearfault.signal._sensor import is_hiss
 from skgearfault.workflows._evaluate import Data, held_out, load
 from skgearfault.workflows._methods import make_method
 
@@ -77,6 +78,7 @@ def train(
     model = Model(
         *(method, estimator, general, windows.fs, windows.X.shape[-1], wiring, score, healthy),
         reference=_reference(windows, healthy),
+        never_hiss=[not any(map(is_hiss, channel)) for channel in windows.vibration.swapaxes(0, 1)],
         gear_orders=gear_orders(gearbox),
     )
     if output is not None:

@@ -1,0 +1,172 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.signal import butter, sosfilt
+from sklearn.metrics import f1_score, roc_auc_score
+
+from skgearfault import GearFaultClassifier
+from skgearfault.datasets import Fault, load_folder, make_gearbox_windows, simulate
+from skgearfault.datasets._presets import DEMO_CLASSES, DEMO_GEARBOX
+from skgearfault.diagnosis import _classifier, _view_model
+from skgearfault.diagnosis._fusion import fit_view_weights
+from skgearfault.signal import add_noise
+
+CLASSES = {name: DEMO_CLASSES[name] for name in ("healthy", "chipped pinion", "bearing outer race")}
+
+
+def simulated(speeds, classes=CLASSES, **options):
+    settings = {
+        "n_windows": 4,
+        "n_channels": 2,
+        "with_speed": True,
+        "random_state": speeds[0],
+        **options,
+    }
+    return make_gearbox_windows(classes=classes, speeds_hz=speeds, **settings)
+
+
+def fit(data, y=None, **options):
+    model = GearFaultClassifier(data.fs, **{"speed_channel": -1, "random_state": 0, **options})
+    return model.fit(data.input_for(model), data.y if y is None else y, groups=data.groups)
+
+
+@pytest.fixture(scope="module")
+def known():
+    return simulated([20, 24, 28])
+
+
+@pytest.fixture(scope="module")
+def new():
+    return simulated([33])
+
+
+@pytest.fixture(scope="module")
+def model(known):
+    return fit(known)
+
+
+def test_holds_at_a_new_speed_with_or_without_knowing_it_and_in_noise(model, known, new):
+    assert model.score(new.X, new.y) == 1
+    assert fit(known, speed_channel=None).score(new.vibration, new.y) > 0.9
+    assert model.score(np.hstack([add_noise(new.vibration, 3, 0), new.X[:, -1:]]), new.y) > 0.9
+
+
+def test_orders_follow_a_ramp_within_the_window(known):
+    run = simulate(
+        DEMO_GEARBOX,
+        CLASSES["bearing outer race"],
+        duration_s=8192 / 20_000,
+        shaft_hz=np.linspace(19, 31, 8192),
+        n_channels=2,
+        random_state=0,
+    )
+    model = fit(known, views=["envelope"])
+    ramp, flat = (np.vstack([run.vibration, s])[None] for s in (run.shaft_hz, np.full(8192, 25.0)))
+    assert model.decision_function(ramp)[0, 0] > max(0, model.decision_function(flat)[0, 0] + 0.2)
+
+
+def test_gain_offset_and_other_windows_change_nothing(model, new):
+    changed = new.X * [[9.81], [1e-6], [1]] + [[50], [-1e-3], [0]]
+    assert_allclose(model.decision_function(changed), model.decision_function(new.X), atol=1e-5)
+    assert_allclose(
+        model.decision_function(new.X[3:4]), model.decision_function(new.X)[3:4], atol=1e-5
+    )
+
+
+def test_one_seed_gives_one_model_on_any_number_of_threads(model, known, new):
+    assert_array_equal(fit(known, n_jobs=2).predict_proba(new.X), model.predict_proba(new.X))
+
+
+def test_level_counts_only_on_request_and_speed_never():
+    groups = np.arange(160) // 10
+    y, train = groups % 2, groups < 8
+    X = np.random.default_rng(0).normal(size=(160, 2, 2048)) * (1 + y[:, None, None])
+    X[:, 1] = 25 + 0.2 * y[:, None]
+    scores = [
+        GearFaultClassifier(5000, speed_channel=1, use_level=use, random_state=0)
+        .fit(X[train], y[train], groups[train])
+        .score(X[~train], y[~train])
+        for use in (False, True)
+    ]
+    assert scores[0] < 0.7 < 0.95 < scores[1]
+
+
+def test_an_untrained_fault_is_unfamiliar(model):
+    same, strange = simulated([26]), simulated([26], {"inner": [Fault("inner_race")]})
+    familiarity = [model.score_samples(data.X) for data in (same, strange)]
+    assert np.median(familiarity[1]) < model.threshold_ < np.quantile(familiarity[0], 0.2)
+
+
+def test_compound_faults_are_named_part_by_part():
+    chip, race = Fault("chip"), Fault("outer_race")
+    classes = {"00": [], "10": [chip], "01": [race], "11": [chip, race]}
+    known, new = simulated([20, 24, 28], classes), simulated([26], classes)
+    parts = [np.array([list(map(int, label)) for label in data.y]) for data in (known, new)]
+    assert f1_score(parts[1], fit(known, parts[0]).predict(new.X), average="macro") > 0.9
+
+
+def test_a_planted_band_ranks_first():
+    rng, y = np.random.default_rng(0), np.arange(80) // 10 % 2
+    band = sosfilt(
+        butter(6, (3020, 3230), "bandpass", fs=16_000, output="sos"), rng.normal(size=(80, 4096))
+    )
+    X = rng.normal(size=(80, 4096)) + 1.5 * band * y[:, None]
+    model = GearFaultClassifier(16_000, random_state=0).fit(X[:60], y[:60], np.arange(60) // 10)
+    table = model.explain(X[60:])
+    first = table.groupby("window").first()
+    assert set(first["unit"]) == {"Hz"}
+    assert np.all((first["low"] < 3230) & (first["high"] > 3020))
+    lead = 2 * np.abs(model.decision_function(X[60:]))
+    assert_allclose(table.groupby("window")["contribution"].sum(), lead, atol=0.2)
+
+
+def test_imbalance_two_recordings_and_the_low_rank_path(known, new, monkeypatch):
+    monkeypatch.setattr(_view_model, "EXACT_ROWS", 20)
+    monkeypatch.setattr(_classifier, "MAX_TRAINING_ROWS", 60)
+    rows = (known.y == "healthy") | np.char.endswith(known.groups, "1") & (
+        known.conditions["speed"] != 24
+    )
+    model = GearFaultClassifier(known.fs, speed_channel=-1, random_state=0)
+    assert model.fit(known.X[rows], known.y[rows], known.groups[rows]).score(new.X, new.y) > 0.9
+
+
+def test_a_view_that_fails_on_held_out_rows_is_turned_down():
+    rng = np.random.default_rng(0)
+    targets = 2 * np.eye(3)[rng.integers(3, size=300)] - 1
+    scores = np.array([0.5 * targets, 0 * targets]) + rng.normal(0, 0.5, (2, 300, 3))
+    assert fit_view_weights(scores, targets, np.ones(300), np.ones(2), False)[0] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"fs": None}, "needs fs"),
+        ({"speed_channel": 0}, "shaft"),
+        ({"speed_channel": 5}, "3 channel"),
+        ({"views": ["x"]}, "'coarse'"),
+    ],
+)
+def test_wrong_settings_are_refused(known, options, message):
+    with pytest.raises(ValueError, match=message):
+        GearFaultClassifier(**{"fs": known.fs, "speed_channel": -1, **options}).fit(
+            known.X, known.y
+        )
+
+
+def test_real_gearbox_at_an_unseen_load_and_with_an_unseen_state(real_data):
+    data = load_folder(real_data / "phm09_spur", with_speed=True)
+    high, speed = (
+        (data.conditions["load"] == "high").to_numpy(),
+        data.conditions["speed"].to_numpy(),
+    )
+    model = GearFaultClassifier(data.fs, speed_channel=-1, random_state=0)
+    assert (
+        model.fit(data.X[high], data.y[high], data.groups[high]).score(data.X[~high], data.y[~high])
+        > 0.8
+    )
+    rows = np.isin(speed, (35, 45)) & (data.y != "spur4")
+    model.fit(data.X[rows], data.y[rows], data.groups[rows])
+    assert (
+        roc_auc_score(data.y[speed == 40] != "spur4", model.score_samples(data.X[speed == 40]))
+        > 0.9
+    )

@@ -1,0 +1,118 @@
+import errno
+import json
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+import pytest
+import skops.io
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from sklearn.preprocessing import FunctionTransformer
+
+from skgearfault import _validation
+from skgearfault.persistence import FORMAT_VERSION, load_model, save_model
+
+MODELS = Path(__file__).parent / "models"
+SAVED = MODELS / "v1" / "default.skops"
+
+
+def rewrite(path, change):
+    with ZipFile(SAVED) as old, ZipFile(path, "w", ZIP_DEFLATED) as new:
+        for name in old.namelist():
+            new.writestr(name, change(name, old.read(name)))
+    return path
+
+
+@pytest.mark.parametrize("method", ["default", "rlmd-pnn", "sdae-kelm"])
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_models_of_every_released_format_open_whole(version, method, tmp_path):
+    folder = MODELS / f"v{version}"
+    windows, expected = (
+        np.load(folder / "simulated_windows.npy"),
+        json.loads((folder / "probabilities.json").read_text()),
+    )
+    save_model(old := load_model(folder / f"{method}.skops"), tmp_path / "again")
+    for model in (old, load_model(tmp_path / "again")):
+        assert (model.fs, model.window, model.classes) == (4000, 1024, ["healthy", "断齿"])
+        assert (model.healthy, model.gear_orders["mesh 1"], model.held_out.n_recordings) == (
+            "healthy",
+            23,
+            4,
+        )
+        assert model.reference["orders"]["envelope"].shape == (2, 1024)
+        assert_allclose(
+            [model.assess(X)[0] for X in (windows, windows[:, :1])], expected[method], atol=1e-4
+        )
+
+
+def test_newer_foreign_and_oversized_files_are_refused(tmp_path, monkeypatch):
+    newer = rewrite(
+        tmp_path / "newer",
+        lambda _, old: old.replace(b'"format_version": 1', b'"format_version": 99'),
+    )
+    skops.io.dump(FunctionTransformer(), tmp_path / "skops")
+    (tmp_path / "pickle").write_bytes(pickle.dumps([1]))
+    other_class = rewrite(
+        tmp_path / "class", lambda _, old: old.replace(b'"Familiarity"', b'"BaseEstimator"')
+    )
+    cases = {
+        newer: "version 99.*Upgrade",
+        tmp_path / "skops": "not a skgearfault",
+        tmp_path / "pickle": "not a skgearfault",
+        other_class: "Untrusted",
+    }
+    for path, message in cases.items():
+        with pytest.raises(ValueError, match=f"{path.name}: .*{message}"):
+            load_model(path)
+    monkeypatch.setattr(_validation, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(ValueError, match="unpacks to"):
+        load_model(SAVED)
+
+
+@settings(max_examples=40)
+@given(place=st.floats(0, 0.999), flip=st.integers(0, 255))
+def test_a_damaged_file_is_refused_or_unharmed(tmp_path_factory, place, flip):
+    content, path = bytearray(SAVED.read_bytes()), tmp_path_factory.getbasetemp() / "damaged"
+    content[int(place * len(content))] ^= flip
+    path.write_bytes(content if flip else content[: int(place * len(content))])
+    windows = np.load(MODELS / "v1" / "simulated_windows.npy")
+    try:
+        model = load_model(path)
+    except ValueError:
+        return
+    assert_allclose(model.assess(windows)[0], load_model(SAVED).assess(windows)[0])
+
+
+def test_nothing_is_written_that_could_not_be_opened(tmp_path):
+    with pytest.raises(ValueError, match="cannot hold"):
+        save_model(
+            replace(load_model(SAVED), general=FunctionTransformer(json.dumps)), tmp_path / "m"
+        )
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_earlier_file_survives_a_refusal_a_full_disk_and_a_kill(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (path := tmp_path / "m").write_bytes(b"earlier")
+    with pytest.raises(ValueError, match="exists"):
+        save_model(load_model(SAVED), path)
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        save_model(load_model(SAVED), path, overwrite=True)
+    assert list(tmp_path.iterdir()) == [path]
+    script = (
+        "import os, sys; from skgearfault.persistence import *; os.fsync = lambda _: os.kill(os.getpid(), 9);"
+        "save_model(load_model(sys.argv[1]), sys.argv[2], overwrite=True)"
+    )
+    assert subprocess.run([sys.executable, "-c", script, SAVED, path]).returncode == -signal.SIGKILL
+    assert path.read_bytes() == b"earlier"

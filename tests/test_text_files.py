@@ -1,0 +1,300 @@
+"""Delimited text as people save it. Each variant must give the clean file's numbers."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from skgearfault.io import read_index, read_recording
+
+DATA = np.random.default_rng(0).normal(size=(400, 3)).round(4)
+TIME = np.arange(400) / 25_600
+
+
+def rows(separator=",", data=DATA, style=".4f", lead=None):
+    lines = [separator.join(format(value, style) for value in row) for row in data]
+    return (
+        lines if lead is None else [f"{a}{separator}{b}" for a, b in zip(lead, lines, strict=True)]
+    )
+
+
+def commas(lines):
+    return [line.replace(".", ",") for line in lines]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def save_and_read(lines, end="\n", **options):
+        path = tmp_path / "2004.02.12.10.32.39"
+        path.write_bytes(lines if isinstance(lines, bytes) else (end.join(lines) + end).encode())
+        return read_recording(path, **options)
+
+    return save_and_read
+
+
+VARIANTS = {
+    "header": ["a,b,c", *rows()],
+    "no header": rows(),
+    "tabs and a trailing one": [line + "\t" for line in rows("\t")],
+    "semicolons and decimal commas": ["a;b;c", *commas(rows(";"))],
+    "tabs and decimal commas": commas(rows("\t")),
+    "quoted decimal commas": ['"' + line + '"' for line in commas(rows('"|"'))],
+    "quoted decimal commas between commas": [
+        '"' + line.replace("|", '","') + '"' for line in commas(rows("|"))
+    ],
+    "runs of spaces": ["# a b c", *rows(" ", style="12.4f")],
+    "spaces after commas": ["a, b, c", *rows(", ")],
+    "byte-order mark": ["\ufeff" + rows()[0], *rows()[1:]],
+    "empty rows": ["", "a,b,c", "", *rows()[:9], "", ",,", "  ", *rows()[9:], ",,", ""],
+    "some trailing separators": [line + "," * (k % 3) for k, line in enumerate(rows())],
+    "title, instrument and units": [
+        "Rig 7, run 12,,",
+        "Date,02/01/2027",
+        "Gain,1.5,",
+        "a,b,c",
+        "g,m/s²,V",
+        *rows(),
+    ],
+    "row numbers": [",a,b,c", *rows(lead=range(400))],
+    "row numbers from one": rows(lead=range(1, 401)),
+    "numbered columns": ["0,1,2", *rows()],
+    "label column": ["a,b,c,state", *(line + ",healthy" for line in rows())],
+    "empty first column": ["," + line for line in rows()],
+    "exponents": rows(style="+.6E"),
+    "minus signs": [line.replace("-", "−") for line in rows()],
+    "a long preamble": [*(f"Setting {k}\t{k}.5" for k in range(300)), "Data", *rows("\t")],
+    "analyser export": [
+        "Title:\trun",
+        "Frequency Limit\t2000",
+        "Legend\ta\tb\tc",
+        "Volts/Unit\t1\t1\t1",
+        "Data",
+        *rows("\t"),
+    ],
+}
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("lines", VARIANTS.values(), ids=VARIANTS)
+def test_variants_give_the_clean_numbers(read, lines, end):
+    recording = read(lines, end)
+    assert_allclose(recording.data.T, DATA, rtol=1e-15)
+    assert recording.fs is None
+
+
+MICRO = np.round(TIME * 1e6).astype(int) + 995_000
+LVM = [
+    "LabVIEW Measurement\t",
+    "Separator\tTab",
+    "Time\t09:21:47,727",
+    "***End_of_Header***",
+    "",
+    "Channels\t3\t\t",
+]
+LVM += [
+    "Samples\t9000\t9000\t9000",
+    "X0\t0,0E+0\t0,0E+0\t0,0E+0",
+    "Delta_X" + "\t3,906250E-5" * 3,
+    "***End_of_Header***\t\t\t",
+]
+TIMED = {
+    "seconds": ["Time (s),a,b,c", *rows(lead=TIME)],
+    "unnamed and rounded": rows(lead=(f"{t + 7:.5f}" for t in TIME)),
+    "coarser than a sample": ["time,a,b,c", *rows(lead=(f"{t:.4f}" for t in TIME))],
+    "milliseconds": ["TIME_MS,a,b,c", *rows(lead=TIME * 1e3)],
+    "unit in a units row": ["t;a;b;c", "µs;g;g;g", *commas(rows(";", lead=TIME * 1e6))],
+    "unit among spaces": ["Time (ms) a b c", *rows(" ", lead=TIME * 1e3)],
+    "after row numbers": ["n,time,a,b,c", *rows(lead=(f"{k},{t}" for k, t in enumerate(TIME)))],
+    "iso dates": rows(lead=(f"2027-01-02T09:39:{39 + m / 1e6:09.6f}" for m in MICRO)),
+    "other dates": [
+        "Stamp;a;b;c",
+        *rows(";", lead=(f"02/01/2027 9:39:{39 + m / 1e6:09.6f}" for m in MICRO)),
+    ],
+    "four clock columns": rows(
+        ";", lead=(f"9;39;{39 + m // 10**6};{round(m % 10**6, -1):.5e}" for m in MICRO)
+    ),
+    "rate in the header": ["Sample rate: 25.6 kHz", "a,b,c", *rows()],
+    "lvm without times": [
+        *LVM,
+        "X_Value\ta\tb\tc\tComment",
+        *("\t" + line for line in commas(rows("\t"))),
+    ],
+    "lvm with a time for each": [
+        *LVM,
+        "X_Value\ta\tX_Value\tb\tX_Value\tc\tComment",
+        *commas("\t".join(f"{t:.6f}\t{v}" for v in row) for t, row in zip(TIME, DATA, strict=True)),
+    ],
+}
+
+
+@pytest.mark.parametrize("lines", TIMED.values(), ids=TIMED)
+def test_time_gives_the_rate_and_is_no_channel(read, lines):
+    recording = read(lines)
+    assert_allclose(recording.data.T, DATA, rtol=1e-15)
+    assert recording.fs == 25_600
+
+
+def test_time_without_a_unit_that_cannot_be_seconds_gives_no_rate(read):
+    recording = read(["time,a,b,c", *rows(lead=TIME * 1e3)])
+    assert (recording.fs, len(recording.data)) == (None, 3)
+
+
+def test_rates_that_disagree_are_refused(read):
+    assert read(TIMED["seconds"], fs=25_600.3).fs_source == "--fs"
+    with pytest.raises(ValueError, match="12800 Hz by --fs but 25600 Hz by the time column"):
+        read(TIMED["seconds"], fs=12_800)
+
+
+def test_one_column_with_decimal_commas_or_two_of_integers(read):
+    assert_allclose(read(commas(rows(data=DATA[:, :1]))).data.T, DATA[:, :1])
+    counts = (1000 * DATA[:, :2]).astype(int)
+    assert_array_equal(read(rows(data=counts, style="d")).data.T, counts)
+    assert_array_equal(read(["a,b", *rows(data=abs(counts), style="d")]).data.T, abs(counts))
+    with pytest.raises(ValueError, match="decimal commas or two columns"):
+        read(rows(data=abs(counts), style="d"))
+    with pytest.raises(ValueError, match="decimals or thousands"):
+        read(rows("\t", data=counts, style=",d"))
+
+
+def test_channels_by_name_number_and_in_another_order(read):
+    lines = ["time,Accel X,Accel Y,Tacho", *rows(lead=TIME)]
+    assert_allclose(read(lines, channels=["TACH", 0]).data.T, DATA[:, [2, 0]])
+    chosen = read(lines, channels=[0, 1]).channels
+    assert_allclose(
+        read(["accel y,accel x,tacho", *rows()], channels=chosen).data.T, DATA[:, [1, 0]]
+    )
+    for selector, message in [("accel", "Several"), (3, r"Choose from: 0 \(Accel X\)")]:
+        with pytest.raises(ValueError, match=message):
+            read(lines, channels=[selector])
+
+
+@pytest.mark.parametrize("line", [2, 3, 30, 200, 401])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "0.1,oops,0.3",
+        "oops,0.2,0.3",
+        "0.1,NaN,0.3",
+        "0.1,,0.3",
+        "inf,0.2,0.3",
+        "0.1,0.2",
+        "0.1,0.2,0.3,0.4",
+        "nan,nan,nan",
+        "0.1,0.2\x005,0.3",
+        "0.1,1e999,0.3",
+    ],
+)
+def test_a_damaged_row_is_refused_with_its_file_and_line(read, line, damage):
+    lines = ["a,b,c", *rows()]
+    lines[line - 1] = damage
+    with pytest.raises(ValueError, match=rf"32\.39: Line {line}\b"):
+        read(lines)
+
+
+@pytest.mark.parametrize(
+    ("cut", "message"),
+    [(slice(99, 100), "gap in time at line 100"), (slice(50, 300), "gap in time at line 51")],
+)
+@pytest.mark.parametrize("name", ["seconds", "unnamed and rounded", "iso dates"])
+def test_a_gap_in_time_is_refused(read, name, cut, message):
+    lines = list(TIMED[name])
+    del lines[cut]
+    with pytest.raises(ValueError, match=message):
+        read(lines)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("\n".join(rows()).encode()[:-2], "Line 400 is cut short"),
+        ("\n".join(rows(lead=TIME) * 2).encode(), "backwards at line 401"),
+        ("\n".join(rows()).encode("utf-16"), "UTF-8"),
+        (b"", "no table"),
+        (b"a,b\n", "no table"),
+        (b"1.5," * 40_000, "too long"),
+        (b"1.5," * 400, "limit is 256"),
+    ],
+    ids=range(7),
+)
+def test_unusable_files_name_their_cause(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+PIECES = st.sampled_from(
+    [*'0123456789,;\t .-e"\n\r:|\0', "nan", "time", "file", "label", "fs", "é"]
+)
+
+
+@settings(max_examples=300)
+@given(
+    name=st.sampled_from(sorted(VARIANTS)),
+    place=st.floats(0, 1),
+    junk=st.lists(PIECES, max_size=6),
+    cut=st.integers(0, 4),
+)
+def test_an_edit_within_one_line_never_disturbs_the_others_silently(
+    tmp_path_factory, name, place, junk, cut
+):
+    text, path = "\n".join(VARIANTS[name]) + "\n", tmp_path_factory.getbasetemp() / "fuzz.csv"
+    start = int(place * len(text))
+    path.write_bytes((text[:start] + "".join(junk) + text[start + cut :]).encode())
+    try:
+        data = read_recording(path).data.T
+    except ValueError as error:
+        message = str(error)
+    else:
+        assert len({*map(tuple, data.round(4))} & {*map(tuple, DATA)}) >= 398
+        return
+    assert "cannot be read" not in message
+
+
+INDEXES = [
+    "file,label,fs,rpm,load\na.csv,ok,25600,1480.5,1.5\nb.csv,齿轮,25600,,2\nc.csv,ok,25600,990,2\n",
+    "\ufeffsep=;\r\nRig 7;;\r\n\r\n File ;LABEL;Fs (Hz);RPM;Load;\r\na.csv; ok ;25 600;1480,5;1,5;\r\n;;;;;\r\n"
+    "b.csv;齿轮;25600 Hz;;2\r\nc.csv;OK;25.600,0;990;2,0\r\n",
+    'label\tfile\tload\tfs\trpm\nok\ta.csv\t1.5\t2.56E4\t"1,480.5"\n齿轮\tb.csv\t2\t25600\nok\tc.csv\t2\t25600\t990',
+]
+
+
+@pytest.mark.parametrize("text", INDEXES, ids=range(3))
+def test_index_as_a_spreadsheet_saves_it(tmp_path, text):
+    (tmp_path / "index.csv").write_bytes(text.encode())
+    table = read_index(tmp_path / "index.csv").fillna(0).to_dict("list")
+    assert table == {
+        "file": ["a.csv", "b.csv", "c.csv"],
+        "label": ["ok", "齿轮", "ok"],
+        "fs": [25600] * 3,
+        "rpm": [1480.5, 0, 990],
+        "load": [1.5, 2, 2],
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"file;label;fs\na;ok;25.600", "line 2: fs: .*thousands"),
+        (b"file,label,rpm\na,ok,fast", "line 2: rpm: 'fast' is not a number"),
+        (b"file,label\na,ok\nb,", "line 3: Its label is empty"),
+        (b"file,label\na,worn, badly", "line 2: .*quotes"),
+        (b"name,state\na,ok", "'file' and 'label'"),
+        ("file,label\na,usé".encode("latin-1"), "UTF-8"),
+    ],
+)
+def test_a_bad_index_names_its_cause(tmp_path, content, message):
+    (tmp_path / "index.csv").write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        read_index(tmp_path / "index.csv")
+
+
+@settings(max_examples=150)
+@given(text=st.sampled_from(INDEXES), place=st.integers(0, 120), junk=st.lists(PIECES, max_size=6))
+def test_an_edited_index_is_read_or_refused_by_name(tmp_path_factory, text, place, junk):
+    path = tmp_path_factory.getbasetemp() / "index.csv"
+    path.write_bytes((text[:place] + "".join(junk) + text[place:]).encode())
+    try:
+        outcome = len(read_index(path)) >= 3
+    except ValueError as error:
+        outcome = str(error).startswith(str(path))
+    assert outcome
