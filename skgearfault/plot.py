@@ -122,7 +122,7 @@ def plot_tsne(
     labels = np.asarray(y)
     tsne = TSNE(perplexity=min(30, (len(labels) - 1) / 3), random_state=random_state)
     points, ax = tsne.fit_transform(np.asarray(features)), _axes(ax, "", "")
-    dots = {label: ax.scatter(*points[labels == label].T, s=9) for label in np.unique(labels)}
+    dots = {label: ax.plot(*points[labels == label].T, ".")[0] for label in np.unique(labels)}
     ax.set(xticks=[], yticks=[])
     _legend(ax, dots, loc="upper left", bbox_to_anchor=(1, 1))
     return ax

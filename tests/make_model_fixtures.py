@@ -16,9 +16,11 @@ if __name__ == "__main__":
     classes = {"healthy": [], "断齿": [Fault("broken")]}
     sizes = {"fs": 4000, "window": 1024, "n_windows": 4, "speeds_hz": [25], "n_recordings": 2}
     data = make_gearbox_windows(classes=classes, with_speed=True, random_state=0, **sizes)
-    windows = make_gearbox_windows(
-        classes=classes, with_speed=True, random_state=1, **sizes
-    ).X[::2].astype("f4")
+    windows = (
+        make_gearbox_windows(classes=classes, with_speed=True, random_state=1, **sizes)
+        .X[::2]
+        .astype("f4")
+    )
     np.save(folder / "simulated_windows.npy", windows)
     expected = {}
     for method in ("default", "rlmd-pnn", "sdae-kelm"):

@@ -206,7 +206,8 @@ def test_users_text_stays_text(run, model, tmp_path, monkeypatch):
 def test_report_fits_the_screen_in_a_browser(model, data, tmp_path, width):
     workflows.diagnose(model, [data / "1.wav", data / "7.wav"], report=tmp_path / "r.html")
     probe = (
-        "const d = this.contentDocument; document.title = [d.documentElement.scrollWidth <= this.clientWidth,"
+        "const d = this.contentDocument; "
+        "document.title = [d.documentElement.scrollWidth <= this.clientWidth,"
         "[...d.images].filter(i => i.naturalWidth).length, d.querySelectorAll('b').length]"
     )
     (tmp_path / "frame.html").write_text(

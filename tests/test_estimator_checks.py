@@ -1,4 +1,4 @@
-"""scikit-learn's own checks, with no expected failures. Their rows are short, hence the settings."""
+"""scikit-learn's own checks, with no expected failures. The settings suit their short rows."""
 
 import pytest
 from scipy.stats import loguniform

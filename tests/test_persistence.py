@@ -111,7 +111,8 @@ def test_an_earlier_file_survives_a_refusal_a_full_disk_and_a_kill(tmp_path, mon
         save_model(load_model(SAVED), path, overwrite=True)
     assert list(tmp_path.iterdir()) == [path]
     script = (
-        "import os, sys; from skgearfault.persistence import *; os.fsync = lambda _: os.kill(os.getpid(), 9);"
+        "import os, sys; from skgearfault.persistence import *;"
+        "os.fsync = lambda _: os.kill(os.getpid(), 9);"
         "save_model(load_model(sys.argv[1]), sys.argv[2], overwrite=True)"
     )
     assert subprocess.run([sys.executable, "-c", script, SAVED, path]).returncode == -signal.SIGKILL

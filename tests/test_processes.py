@@ -56,7 +56,8 @@ def test_pickles_predict_alike_in_another_process_without_torch(tmp_path):
     (tmp_path / "p").write_bytes(pickle.dumps(([model.fit(X, Y) for model in models], X)))
     script = (
         "import pickle, sys; models, X = pickle.load(open(sys.argv[1], 'rb'));"
-        "pickle.dump(([m.predict_proba(X) for m in models], 'torch' in sys.modules), sys.stdout.buffer)"
+        "chances = [m.predict_proba(X) for m in models];"
+        "pickle.dump((chances, 'torch' in sys.modules), sys.stdout.buffer)"
     )
     chances, needed_torch = pickle.loads(python(script, tmp_path / "p"))
     assert_allclose(chances, [model.predict_proba(X) for model in models], atol=1e-9)

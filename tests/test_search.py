@@ -165,7 +165,7 @@ def test_a_search_in_which_all_fail_raises(failure):
     ],
 )
 def test_a_bad_space_is_refused_before_fitting(space):
-    with pytest.raises(ValueError, match="'aa?'"):
+    with pytest.raises(ValueError, match=r"'aa?'"):
         bowl_search(bowl=Bowl(limit=-1), space=space, error_score="raise")
 
 

@@ -77,7 +77,7 @@ def known_signal():
 
 
 def decompositions(seeds):
-    """For each method and noise level: correlation with each tone, and error inside and at the ends."""
+    """By method and noise level: correlation with each tone, and error inside and at the ends."""
     truth, rows = known_signal(), []
     ends = np.minimum(np.arange(4096), np.arange(4096)[::-1]) < 102  # one period of the slow tone
     methods = {

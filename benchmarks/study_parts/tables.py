@@ -1,4 +1,4 @@
-"""The studies' results as Markdown tables. ``results[study, experiment][column]`` lists the seeds."""
+"""The studies' tables. ``results[study, experiment][column]`` lists the seeds."""
 
 import numpy as np
 

@@ -140,7 +140,7 @@ class DenoisingNet(LeanNet):
         X.mul_(noise.ge_(level))
         return X if salt is None else X.add_(salt)
 
-    def on_train_begin(self, net: Any, X: Tensor, **kwargs: Any) -> None:  # type: ignore[override]
+    def on_train_begin(self, net: Any, X: Tensor, **kwargs: Any) -> None:
         """Lay out an epoch's buffers, and each batch's views of them."""
         n_rows, width = X.shape
         size = min(self.batch_size, n_rows)

@@ -52,7 +52,7 @@ class ScoreClassifier(ClassifierMixin, BaseEstimator):
         return scores[:, 1] if len(self.classes_) == 2 and not self.multilabel_ else scores
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The class with the highest score; if multi-label, 1 for each label that scores above 0."""
+        """The class with the highest score; if multi-label, 1 for each score above 0."""
         scores = self._scores(X)
         if self.multilabel_:
             return (scores > 0).astype(self.label_dtype_)

@@ -69,7 +69,8 @@ def inspection(found: Any) -> None:
     else:
         seconds = found.n_samples / found.fs
         click.echo(
-            f"{found.n_samples:,} samples, {seconds:.3g} s at {found.fs:g} Hz (from {found.fs_source})."
+            f"{found.n_samples:,} samples, {seconds:.3g} s at {found.fs:g} Hz "
+            f"(from {found.fs_source})."
         )
     if found.rpm is not None:
         click.echo(f"Shaft speed: {found.rpm:.1f} rpm.")

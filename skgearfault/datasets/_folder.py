@@ -175,7 +175,8 @@ def _common_rate(recordings: list[Recording], notes: list[str]) -> float:
     if faster := [rate for rate in rates if not same_rate(rate, min(rates))]:
         listing = ", ".join(f"{rate:g}" for rate in sorted(set(faster)))
         notes.append(
-            f"{len(faster)} recording(s) at {listing} Hz were resampled to that rate, and all were low-passed alike."
+            f"{len(faster)} recording(s) at {listing} Hz were resampled to that rate, "
+            "and all were low-passed alike."
         )
     return min(rates)
 

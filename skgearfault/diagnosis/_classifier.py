@@ -113,7 +113,7 @@ class GearFaultClassifier(CalibratedScoreClassifier):
 
     @fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Learn from windows. ``groups`` names each one's recording; a 0/1 matrix ``y``, its faults."""
+        """Learn from windows, whose recordings ``groups`` names. ``y`` may be multi-label."""
         windows = check_windows(self, X, reset=True, min_length=2)
         labels = check_labels(self, windows, y, multilabel=True)
         check_consistent_length(windows, groups)

@@ -24,7 +24,7 @@ def tabulate_bands(
     low, high = (0.0, 0.5) if grid is None else grid[[0, -1]]
     edges, unit = np.tile(low + (high - low) * cuts / n_bins, (n_windows, 1)), "orders"
     if grid is None or turn_rate is not None:
-        edges = edges * (1 if grid is None else turn_rate) * (fs or 1)  # type: ignore[operator]
+        edges = edges * (1 if grid is None else turn_rate) * (fs or 1)
         unit = "Hz" if fs else "cycles per sample"
     columns = {
         "window": np.repeat(np.arange(n_windows), n_bands),

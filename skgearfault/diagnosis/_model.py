@@ -94,21 +94,14 @@ class Model:
 
         ``faults`` is as in `judge`, and is read once the blocks are spent.
         """
-        probabilities, familiar, sample = (
-            [np.empty((0, len(self.classes)))],
-            [np.empty(0, bool)],
-            [],
-        )
+        found = [(np.empty((0, len(self.classes))), np.empty(0, bool))]
+        sample: list[np.ndarray] = []
         for windows in blocks:
-            for values, found in zip((probabilities, familiar), self.assess(windows), strict=True):
-                values.append(found)
-            if with_evidence:  # of a long recording, a few windows from each block
-                sample.append(
-                    windows[spread_rows(len(windows))][: None if not sample else 2].copy()
-                )
-        verdict = judge(
-            name, self.classes, np.concatenate(probabilities), np.concatenate(familiar), faults
-        )
+            found.append(self.assess(windows))
+            if with_evidence:  # of a long recording, only two windows from each later block
+                sample.append(windows[spread_rows(len(windows))[: 2 if sample else None]])
+        probabilities, familiar = map(np.concatenate, zip(*found, strict=True))
+        verdict = judge(name, self.classes, probabilities, familiar, faults)
         if not sample or verdict.status not in ("ok", "unfamiliar"):
             return verdict
         return replace(verdict, evidence=self._back_up(np.concatenate(sample)))

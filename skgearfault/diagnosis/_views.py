@@ -118,9 +118,7 @@ def _coherence(block: Block) -> np.ndarray:
     n_channels = block.signal.shape[1]
     first = np.arange(n_channels if n_channels > 2 else 1)
     second, lines = (first + 1) % n_channels, block.medium_lines
-    cross = np.stack(
-        [np.vecdot(lines[:, b], lines[:, a], axis=1) for a, b in zip(first, second, strict=True)], 1
-    )
+    cross = np.einsum("npsk,npsk->npk", lines[:, first], lines[:, second].conj())
     power = _pool(block.medium_power, 128) + FLOOR
     coherence = _pool(cross, 128) / (lines.shape[2] * np.sqrt(power[:, first] * power[:, second]))
     return _pool(np.hstack([coherence.real, coherence.imag]))

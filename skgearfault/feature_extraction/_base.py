@@ -18,7 +18,7 @@ from skgearfault._validation import check_count, check_finite
 
 
 def check_windows(estimator: Any, X: ArrayLike, *, reset: bool, min_length: int = 1) -> np.ndarray:
-    """Return (n_windows, n_channels, n_times) in its own dtype; store or check ``window_shape_``."""
+    """Return (n_windows, n_channels, n_times), uncopied; store or check ``window_shape_``."""
     if not reset:
         check_is_fitted(estimator)
     windows = check_array(

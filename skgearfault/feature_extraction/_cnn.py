@@ -110,7 +110,9 @@ class WaveletCNNTransformer(WindowTransformer):
         for kernel, bias in blocks:
             padded = np.pad(x, [(0, 0), (1, 1), (1, 1), (0, 0)])
             x = np.tensordot(
-                sliding_window_view(padded, (3, 3), (1, 2)), kernel, ([3, 4, 5], [1, 2, 3])
+                sliding_window_view(sliding_window_view(padded, 3, 1), 3, 2),
+                kernel,
+                ([3, 4, 5], [1, 2, 3]),
             )
             even = x.shape[1] // 2 * 2
             x = np.maximum(x[:, :even:2], x[:, 1:even:2])

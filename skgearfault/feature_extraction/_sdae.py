@@ -186,10 +186,16 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     ) -> list[np.ndarray]:
         from skgearfault._training._autoencoder import Settings, train_chain
 
-        patience = self.n_iter_no_change if self.early_stopping else None
         settings = Settings(
-            *(self.corruption, float(self.noise_level), self.optimizer, float(self.learning_rate)),
-            *(int(self.max_epochs), int(self.batch_size), patience, self.tol, self.device),
+            corruption=self.corruption,
+            noise_level=float(self.noise_level),
+            optimizer=self.optimizer,
+            learning_rate=float(self.learning_rate),
+            max_epochs=int(self.max_epochs),
+            batch_size=int(self.batch_size),
+            n_iter_no_change=self.n_iter_no_change if self.early_stopping else None,
+            tol=self.tol,
+            device=self.device,
         )
         trained, losses = train_chain(layers, X[~held], X[held], settings, rng)
         self.loss_curves_[stage] = losses

@@ -33,7 +33,8 @@ def separate_time(columns: list[Trace], units: list[str], place: Place) -> list[
     """
     if (clock := _join_clock_columns(columns)) is not None:
         columns, units = [Trace("time", clock), *columns[4:]], ["s", *units[4:]]
-    channels, rates = [], {}
+    channels: list[Trace] = []
+    rates: dict[str, float] = {}
     for position, (column, unit) in enumerate(zip(columns, units, strict=True)):
         if not is_axis(column, leading=position == len(rates) == 0 and len(columns) > 1):
             channels.append(column)

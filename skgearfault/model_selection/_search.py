@@ -165,7 +165,7 @@ class SwarmSearchCV(BatchSearchCV):
     def _propose(
         self, space: SearchSpace, rng: np.random.Generator, scores: dict[Hashable, float]
     ) -> Iterator[tuple[int, list[Candidate]]]:
-        """Batches and their generation. The caller adds each batch to ``scores`` before the next."""
+        """Batches and their generation. The caller adds each to ``scores`` before the next."""
         if space.size() <= self.n_iter:
             grid = list(space)
             for generation, start in enumerate(range(0, len(grid), self.population_size)):
@@ -204,8 +204,9 @@ class SwarmSearchCV(BatchSearchCV):
     @available_if(_estimator_has("set_output"))
     def set_output(self, *, transform: str | None = None) -> Any:
         """Choose the container that the searched transformer returns."""
-        for estimator in (self.estimator, getattr(self, "best_estimator_", self.estimator)):
-            estimator.set_output(transform=transform)
+        self.estimator.set_output(transform=transform)
+        if hasattr(self, "best_estimator_"):
+            self.best_estimator_.set_output(transform=transform)
         return self
 
     def __sklearn_tags__(self) -> Tags:

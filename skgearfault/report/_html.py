@@ -29,7 +29,7 @@ def write_report(
     notes: Sequence[str] = (),
     evidence: Evidence | None = None,
 ) -> None:
-    """Write verdicts, then their evidence, then a held-out score, as one file that needs no network.
+    """Write verdicts, their evidence and a held-out score as one file that needs no network.
 
     ``evidence`` is for a recording without a verdict.
     """

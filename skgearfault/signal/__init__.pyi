@@ -9,9 +9,9 @@ from ._statistics import STATISTIC_NAMES, add_noise, amplitude_spectrum, window_
 from ._wavelet import wavelet_image
 
 __all__ = [
+    "STATISTIC_NAMES",
     "AverageParts",
     "Decomposition",
-    "STATISTIC_NAMES",
     "add_noise",
     "amplitude_spectrum",
     "angular_resample",

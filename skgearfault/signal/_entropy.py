@@ -97,8 +97,8 @@ def warn_if_undersampled(n_samples: int, order: int) -> None:
 def entropy_bits(
     x: ndarray, order: int, delay: int, scales: Sequence[int], weighted: bool, tie: float = 0.0
 ) -> ndarray:
-    """Entropies of checked signals, in bits, as (..., n_scales). Values within ``tie`` are equal."""
-    rows = np.require(x.reshape(-1, x.shape[-1]), np.float64, "CAW")
+    """Entropies of checked signals, in bits, as (..., n_scales). Values within ``tie`` tie."""
+    rows = np.require(x.reshape(-1, x.shape[-1]), np.float64, ["C", "A", "W"])
     bits = np.empty((len(scales), len(rows)))
     for scale, out in zip(scales, bits, strict=True):
         _entropies(rows, int(order), int(delay), int(scale), bool(weighted), tie, out)

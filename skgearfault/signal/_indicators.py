@@ -40,7 +40,7 @@ def _mesh_orders(teeth: ArrayLike, per_rev: int) -> list[int]:
     counts = [check_count(count, "teeth", 2) for count in np.ravel(teeth).tolist()]
     if not counts or max(counts) >= TRUSTED * per_rev / 2:
         raise ValueError(
-            f"A mesh at order {teeth} lies past what {per_rev} samples per revolution can show. "
+            f"A mesh at order {teeth!r} lies past what {per_rev} samples per revolution can show. "
             "Check the teeth, the speed and the sampling rate."
         )
     return counts

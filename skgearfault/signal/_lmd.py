@@ -72,7 +72,7 @@ def product_functions(X: np.ndarray, n_components: int) -> np.ndarray:
     """RLMD of checked rows, as (n_rows, n_components, n_times); a missing PF is all zero."""
     components = np.zeros((len(X), n_components, X.shape[1]))
     counts = np.empty(len(X), np.int64)
-    decompose(np.require(X, np.float64, "CAW"), True, components, components[:0], counts)
+    decompose(np.require(X, np.float64, ["C", "A", "W"]), True, components, components[:0], counts)
     return components
 
 
@@ -82,6 +82,8 @@ def _decompose_one(x: ArrayLike, max_components: int, *, robust: bool) -> Decomp
     limit = check_count(max_components, "max_components", 1, MAX_COMPONENTS)
     components, envelopes = np.empty((2, 1, limit, len(signal)))
     counts = np.empty(1, np.int64)
-    decompose(np.require(signal[None], None, "CAW"), robust, components, envelopes, counts)
+    decompose(
+        np.require(signal[None], None, ["C", "A", "W"]), robust, components, envelopes, counts
+    )
     found = components[0, : counts[0]]
     return Decomposition(found, envelopes[0, : counts[0]], signal - found.sum(axis=0))

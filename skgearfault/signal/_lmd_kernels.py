@@ -141,7 +141,7 @@ def _peak(x: ndarray) -> float:
     bits, top = x.view(np.int64), 0
     for i in range(len(bits)):
         top = max(top, bits[i] & 0x7FFFFFFFFFFFFFFF)
-    return np.int64(top).view(np.float64)  # type: ignore[return-value]
+    return np.int64(top).view(np.float64)
 
 
 @kernel(reorder=True)

@@ -55,7 +55,7 @@ def angular_resample(
     if samples_per_rev is None:
         samples_per_rev = fft.next_fast_len(round(len(pace) / total), real=True)
     per_rev = check_count(samples_per_rev, "samples_per_rev", 2)
-    rows = np.require(signal.reshape(-1, len(pace)), None, "CAW")
+    rows = np.require(signal.reshape(-1, len(pace)), None, ["C", "A", "W"])
     out = np.empty((len(rows), n_revs * per_rev))
     _resample(rows, pace * per_rev, _sinc_table(), out)
     return out.reshape(*signal.shape[:-1], n_revs, per_rev)
@@ -65,7 +65,7 @@ def steady_speed(x: ndarray, speed: ndarray) -> ndarray:
     """Checked rows as they would be had the shaft kept its mean speed throughout."""
     out = np.empty(x.shape)
     _resample(
-        np.require(x, np.float64, "CAW"),
+        np.require(x, np.float64, ["C", "A", "W"]),
         speed.astype(float) / speed.mean(dtype=float),
         _sinc_table(),
         out,

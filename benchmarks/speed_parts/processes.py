@@ -1,0 +1,163 @@
+"""Whole processes, from start to exit. Each row is (job, seconds, peak memory, remark)."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from skgearfault.datasets import Fault, simulate
+from skgearfault.kinematics import GearTrain
+
+ROWS = """
+import numpy as np, skgearfault as gf
+from sklearn.datasets import make_classification
+X, y = make_classification({n} + 5000, 46, n_informative=12, n_classes=8, random_state=0)
+"""
+PEAK = """
+import tracemalloc
+from sklearn.kernel_ridge import KernelRidge
+for model, targets in ((gf.KELMClassifier(), y), (KernelRidge(kernel="rbf"), np.eye(8)[y])):
+    tracemalloc.start()
+    model.fit(X[:4000], targets[:4000])
+    print(f"{type(model).__name__} {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB", end=". ")
+    tracemalloc.stop()
+"""
+SOLVE = """
+model = gf.KELMClassifier(solver="{solver}").fit(X[5000:], y[5000:])
+print(f"accuracy {{model.score(X[:5000], y[:5000]):.3f}}")
+"""
+MANY_WINDOWS = """
+import numpy as np, skgearfault as gf
+X, groups = np.random.default_rng(0).standard_normal((50_000, 2, 4096), "f4"), np.arange(50_000) // 100
+gf.GearFaultClassifier(n_jobs=-1).fit(X, groups % 8, groups)
+print(f"of which input {X.nbytes / 2**20:.0f} MiB")
+"""
+RECIPE = """
+import sys, numpy as np, skgearfault as gf
+data = gf.datasets.load_folder(sys.argv[1], window=16384)
+rows = np.linspace(0, len(data.y) - 1, 600, dtype=int)
+recipe = gf.recipes.make_sapso_sdae_kelm(random_state=0, n_jobs={n_jobs})
+recipe.fit(data.X[rows], data.y[rows], search__groups=data.groups[rows])
+"""
+COMPILE = """
+import numpy as np
+from skgearfault.signal import order_spectrum, permutation_entropy, rlmd
+x = np.sin(np.arange(1000.0))
+rlmd(x), permutation_entropy(x), order_spectrum(x, 100, 1)
+"""
+# A child's peak memory starts at its parent's, so a small process stands between.
+LAUNCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print("\\n", time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def run(job, *args, remark=str.strip, repeats=1, **environment):
+    command = [sys.executable, "-c", LAUNCH, sys.executable, *map(str, args)]
+    options = {
+        "env": os.environ | environment,
+        "stdout": subprocess.PIPE,
+        "text": True,
+        "check": True,
+    }
+    runs = [subprocess.run(command, **options).stdout.rsplit(maxsplit=2) for _ in range(repeats)]
+    *output, duration, kilobytes = min(runs, key=lambda parts: float(parts[-2]))
+    return [
+        job,
+        f"{float(duration):.2f} s",
+        f"{int(kilobytes) / 1024:.0f} MiB",
+        remark("".join(output)),
+    ]
+
+
+def command(job, *args, remark=lambda output: "", **options):
+    return run(job, "-m", "skgearfault", *args, remark=remark, **options)
+
+
+def accuracy(output):
+    return f"balanced accuracy {json.loads(output)['balanced_accuracy']:.3f}"
+
+
+def write_long_recording(folder):
+    """A simulated training folder at 25.6 kHz, and one hour of the same machine."""
+    for seed in range(7):
+        faults = [Fault("chip")] * (seed % 2)
+        x = simulate(
+            GearTrain([(23, 59)]), faults, fs=25_600, duration_s=10, n_channels=2, random_state=seed
+        ).vibration
+        path = folder / (f"long/{seed % 2}/{seed}.wav" if seed < 6 else "hour.wav")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with soundfile.SoundFile(path, "w", 25_600, 2) as file:
+            for _ in range(1 if seed < 6 else 360):
+                file.write(x.T / np.abs(x).max())
+
+
+def commands(data):
+    spur = Path(data, "phm09_spur")
+    one, wiring = (
+        spur / "spur2_40hz_low.wav",
+        ["--channels", "0,1", "--tacho", 2, "--pulses-per-rev", 10],
+    )
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        yield run("import skgearfault", "-c", "import skgearfault", repeats=5)
+        yield command("--help", "--help", repeats=5)
+        yield run("Compiling every kernel, once", "-c", COMPILE, NUMBA_CACHE_DIR=f"{name}/cache")
+        yield run("Loading them from the cache", "-c", COMPILE, NUMBA_CACHE_DIR=f"{name}/cache")
+        yield command(
+            "demo, first run", "demo", "--report", folder / "r.html", NUMBA_CACHE_DIR=f"{name}/new"
+        )
+        yield command("inspect, 4 s of WAV", "inspect", one, repeats=3)
+        for method in ("default", "rlmd-pnn"):
+            options = [
+                "--method",
+                method,
+                "--channels",
+                "0,1",
+                "--window",
+                16384,
+                "--test-on",
+                "speed",
+                "--json",
+            ]
+            yield command(
+                f"evaluate {method}, 80 files, each speed held out",
+                "evaluate",
+                spur,
+                *options,
+                remark=accuracy,
+            )
+        yield command("train, 80 files", "train", spur, "-o", folder / "m", *wiring)
+        yield command("diagnose, 1 file", "diagnose", folder / "m", one, repeats=3)
+        yield command("diagnose, 80 files", "diagnose", folder / "m", *spur.glob("*.wav"))
+        write_long_recording(folder)
+        yield command("train, 6 simulated files", "train", folder / "long", "-o", folder / "n")
+        yield command(
+            "diagnose, one hour of 2 channels at 25.6 kHz",
+            "diagnose",
+            folder / "n",
+            folder / "hour.wav",
+        )
+
+
+def large_fits(data):
+    yield run("Peak allocation in a fit on 4000 rows", "-c", ROWS.format(n=4000) + PEAK)
+    for n, solver in ((10_000, "exact"), (10_000, "nystroem"), (200_000, "nystroem")):
+        yield run(
+            f"KELM, {solver}, {n:,} synthetic rows", "-c", (ROWS + SOLVE).format(n=n, solver=solver)
+        )
+    yield run("GearFaultClassifier, 50,000 windows of 2 x 4096", "-c", MANY_WINDOWS)
+    for n_jobs in (None, 2):
+        yield run(
+            f"make_sapso_sdae_kelm(n_jobs={n_jobs}), 600 windows",
+            "-c",
+            RECIPE.format(n_jobs=n_jobs),
+            Path(data, "phm09_spur"),
+        )
