@@ -12,7 +12,8 @@ def kernel(*, reorder: bool = False) -> Callable[[Callable[..., Any]], Any]:
     ``reorder`` lets sums be regrouped, so that they vectorise. The cache watches only the
     kernel's own file: keep a kernel and its callees together.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": reorder}
+    fastmath = True if reorder else {"contract"}  # fused multiply-add only gains precision
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
 
     def decorate(function: Callable[..., Any]) -> Any:
         try:

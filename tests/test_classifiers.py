@@ -13,6 +13,7 @@ from sklearn.neighbors import KernelDensity, KNeighborsClassifier
 
 from skgearfault import ELMClassifier, KELMClassifier, KELMClassifierCV, PNNClassifier
 from skgearfault.classification import _kelm, _ridge
+from skgearfault.classification._distances import rbf
 
 ALL = [PNNClassifier, KELMClassifier, KELMClassifierCV, ELMClassifier]
 
@@ -61,8 +62,9 @@ def test_default_widths_follow_the_unit(gain):
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
-def test_kelm_is_kernel_ridge_on_signed_targets(kernel):
-    X, y, targets = blobs(300)
+@pytest.mark.parametrize("n", [300, 1500])
+def test_kelm_is_kernel_ridge_on_signed_targets(kernel, n):
+    X, y, targets = blobs(n)
     weights = np.random.default_rng(0).uniform(0.5, 2, len(y))
     ridge = KernelRidge(alpha=0.1, kernel=kernel, gamma=0.2).fit(X, targets, weights)
     model = KELMClassifier(10, kernel=kernel, gamma=0.2).fit(X, y, weights)
@@ -202,3 +204,8 @@ def test_labels_come_back_as_given(X, y, kind, labels):
 def test_one_class_is_refused(X, y, kind):
     with pytest.raises(ValueError, match="one class"):
         kind().fit(X, y * 0)
+
+
+def test_compiled_exponential_is_numpys():
+    exponents = np.r_[-np.geomspace(1e-20, 800, 2**15), 1e-9, -np.inf]
+    assert_allclose(rbf(exponents.copy(), floor=-700), np.exp(exponents.clip(-700, 0)), rtol=1e-15)

@@ -76,10 +76,10 @@ def plain_rlmd(x):
 def test_local_mean_and_magnitude_have_the_worked_values():
     s, nodes, work = (
         np.array([0.0, 2, 2, -1, 3, 1, 1, 1, 4, -2]),
-        np.empty(12, int),
-        np.empty((6, 110)),
+        np.empty(20, int),
+        np.empty((2, 110)),
     )
-    assert kernels.local_sums(s, 4.0, True, nodes, work) == 5
+    assert kernels.local_sums(s, 4.0, True, nodes, work)[0] == 5
     assert nodes[1:6].tolist() == [1, 3, 4, 6, 8]
     mean, magnitude = work[:2, 12:22] / 125
     assert_allclose(mean, [1.036, 0.98, 1.036, 1.18, 1.37, 1.566, 1.722, 1.818, 1.872, 1.892])

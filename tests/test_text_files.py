@@ -254,7 +254,8 @@ INDEXES = [
     "file,label,fs,rpm,load\na.csv,ok,25600,1480.5,1.5\nb.csv,齿轮,25600,,2\nc.csv,ok,25600,990,2\n",
     "\ufeffsep=;\r\nRig 7;;\r\n\r\n File ;LABEL;Fs (Hz);RPM;Load;\r\na.csv; ok ;25 600;1480,5;1,5;\r\n;;;;;\r\n"
     "b.csv;齿轮;25600 Hz;;2\r\nc.csv;OK;25.600,0;990;2,0\r\n",
-    'label\tfile\tload\tfs\trpm\nok\ta.csv\t1.5\t2.56E4\t"1,480.5"\n'
+    "label\tfile\tload\tfs\trpm\n"
+    'ok\ta.csv\t1.5\t2.56E4\t"1,480.5"\n'
     "齿轮\tb.csv\t2\t25600\nok\tc.csv\t2\t25600\t990",
 ]
 

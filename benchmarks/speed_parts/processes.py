@@ -33,7 +33,8 @@ print(f"accuracy {{model.score(X[:5000], y[:5000]):.3f}}")
 """
 MANY_WINDOWS = """
 import numpy as np, skgearfault as gf
-X, groups = np.random.default_rng(0).standard_normal((50_000, 2, 4096), "f4"), np.arange(50_000) // 100
+X = np.random.default_rng(0).standard_normal((50_000, 2, 4096), "f4")
+groups = np.arange(50_000) // 100
 gf.GearFaultClassifier(n_jobs=-1).fit(X, groups % 8, groups)
 print(f"of which input {X.nbytes / 2**20:.0f} MiB")
 """

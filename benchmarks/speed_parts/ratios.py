@@ -30,6 +30,11 @@ def once(function):
     return time.perf_counter() - start
 
 
+def each(function, rows):
+    for row in rows:
+        function(row)
+
+
 def short_windows(data, n):
     """``n`` real windows of 2048 samples, spread over the recordings, and their classes."""
     spur = load_set(data, "spur")
@@ -48,7 +53,7 @@ def decomposition(data):
 
     X = short_windows(data, 200)[0]
     X /= X.std(axis=1, keepdims=True)
-    ours = best_time(lambda: [rlmd(x, 4) for x in X]) / len(X)
+    ours = best_time(partial(each, partial(rlmd, max_components=4), X)) / len(X)
     work = "RLMD, 4 components of 2048 points"
     yield (
         work,
@@ -59,7 +64,7 @@ def decomposition(data):
     yield (
         work,
         "emd's sift",
-        best_time(lambda: [emd.sift.sift(x, max_imfs=4) for x in X]) / len(X),
+        best_time(partial(each, partial(emd.sift.sift, max_imfs=4), X)) / len(X),
         ours,
     )
     one, two = (gf.RLMDPermEntropyTransformer(4, n_jobs=n).fit(X) for n in (1, 2))

@@ -84,6 +84,12 @@ def kernel_ridge(X, y):
     return KernelRidge(kernel="rbf").fit(X, np.eye(5)[y]).predict(X)
 
 
+def bare_emd(X):
+    from PyEMD import EMD
+
+    return [EMD().emd(x / x.std(), max_imf=4) for x in X[:, 0]]
+
+
 def products(X, y):
     """Three products for each layer, batch and epoch of the default SDAE's two passes."""
     layers = [np.ones(s, "f4") for s in ((30, 69), (69, 55), (55, 46))] * 4
@@ -200,9 +206,14 @@ LEARNER_CASES = {
             recipes.make_qpso_kelm,
         )
     },
-    "make_emd_bp": (FFT, learner(recipes.make_emd_bp)),
 }
-ROWS = {f"{n} x 30": partial(rows, n) for n in (35, 350, 3500)}
+ROWS = {f"{n} x 30": partial(rows, n) for n in (25, 250, 2500)}
+EMD_CASES = {
+    "EMDPermEntropyTransformer": (
+        "EMD-signal alone",
+        lambda X: (partial(fe.EMDPermEntropyTransformer().fit_transform, X), partial(bare_emd, X)),
+    )
+}
 ROW_CASES = {
     "PNNClassifier": ("KernelRidge", on_rows(gf.PNNClassifier(), kernel_ridge)),
     "KELMClassifier": ("KernelRidge", on_rows(gf.KELMClassifier(), kernel_ridge)),
@@ -225,6 +236,11 @@ GROUPS = [
     ("One recording", RECORDINGS, RECORDING_CASES),
     ("Features of windows", window_shapes(1), WINDOW_CASES),
     ("Learning from windows", window_shapes(1 / 50), LEARNER_CASES),
+    (
+        "Baseline features",
+        {f"12 x {n}": partial(windows, (12, 1, n)) for n in (300, 3000)},
+        EMD_CASES,
+    ),
     ("Learning from rows", ROWS, ROW_CASES),
 ]
 

@@ -36,7 +36,7 @@ class ScoreClassifier(ClassifierMixin, BaseEstimator):
             self.classes_, self.label_dtype_ = np.arange(y.shape[1]), y.dtype.str
             factors = 1.0 if class_weight is None else compute_sample_weight(class_weight, y)
             return 2.0 * y - 1, weights * factors
-        y = column_or_1d(y, warn=True)
+        y = column_or_1d(y, warn=True) if y.ndim > 1 else y
         self.classes_, labels = encode_labels(y, weights)
         if class_weight is not None:
             with np.errstate(divide="ignore"):  # a class whose rows all weigh nothing

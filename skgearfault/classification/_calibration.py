@@ -38,7 +38,7 @@ def fit_sharpness(
     scores, targets, weights = as_contests(scores, targets, weights, multilabel)
     wanted = (1 - softness) * (targets > 0) + softness / scores.shape[1]
     goal = weights @ (wanted * scores).sum(axis=1)
-    (low, high), sharpness = SHARPNESS_RANGE, 2.0
+    (low, high), sharpness = SHARPNESS_RANGE, 3.0
     for _ in range(60):  # Newton's method on a convex loss, kept inside a shrinking bracket
         weighted = softmax(sharpness * scores) * scores
         expected = weighted.sum(axis=1)
@@ -46,7 +46,7 @@ def fit_sharpness(
         curvature = weights @ (np.einsum("ij,ij->i", weighted, scores) - expected**2)
         low, high = (sharpness, high) if slope < 0 else (low, sharpness)
         step = -slope / max(curvature, 1e-300)
-        if abs(step) < 1e-6 * sharpness or high - low < 1e-9:
+        if abs(step) < 1e-4 * sharpness or high - low < 1e-9:
             return float(np.clip(sharpness + step, low, high))
         sharpness = sharpness + step if low < sharpness + step < high else np.sqrt(low * high)
     return float(sharpness)

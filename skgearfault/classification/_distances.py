@@ -28,7 +28,12 @@ def closeness(A: np.ndarray, B: np.ndarray, factor: float = 1.0) -> np.ndarray:
 
 
 def rbf(exponents: np.ndarray, floor: float) -> np.ndarray:
-    """``exp`` in place, of exponents held between ``floor`` and the 0 that rounding can pass."""
+    """``exp`` of a contiguous array, in place, held between ``floor`` (-700 or above) and 0."""
+    if exponents.size >= 2**15:  # below this, loading numba would cost more than it saves
+        from skgearfault.classification._exp import clipped_exp
+
+        clipped_exp(exponents.reshape(-1), float(floor))
+        return exponents
     return np.exp(exponents.clip(floor, 0, out=exponents), out=exponents)
 
 
@@ -47,7 +52,8 @@ def check_weights(sample_weight: Any, X: np.ndarray) -> np.ndarray:
 
 def encode_labels(y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's index among them."""
-    check_classification_targets(y)
+    if y.dtype.kind not in "biuU":  # those are always classes, and the check is slow
+        check_classification_targets(y)
     classes, labels = np.unique(y, return_inverse=True)
     present = classes[np.bincount(labels, weights) > 0]
     if len(present) < 2:

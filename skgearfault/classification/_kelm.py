@@ -22,8 +22,8 @@ from skgearfault.classification._distances import (
 )
 from skgearfault.classification._ridge import Gram, leave_one_out, solve_exact, solve_low_rank
 
-EXACT_ROWS = 10_000  # solver="auto" is exact up to here, which takes 0.8 GB
-CALIBRATION_ROWS = 200
+EXACT_ROWS = 10_000  # solver="auto" is exact up to here, which takes 1.2 GB
+CALIBRATION_ROWS = 160
 
 
 class KELMClassifier(CalibratedScoreClassifier):
@@ -31,7 +31,7 @@ class KELMClassifier(CalibratedScoreClassifier):
 
     Scores are ``k(x, X) (K + I / C)⁻¹ T`` for targets T of ±1, without an intercept: kernel
     ridge regression with ``alpha = 1 / C``. Probabilities are a softmax whose temperature is
-    fitted to the closed-form leave-one-out scores of up to 200 rows. A ``y`` of zeros and
+    fitted to the closed-form leave-one-out scores of up to 160 rows. A ``y`` of zeros and
     ones with several columns is multi-label.
 
     Parameters
@@ -115,9 +115,9 @@ class KELMClassifier(CalibratedScoreClassifier):
         # the classes can bias.
         order = np.random.default_rng(0).permutation(np.flatnonzero(weights))
         last = order[-CALIBRATION_ROWS:]
-        dual, corner = self._solve(rows, targets, weights, repeats, order, len(last))
+        dual, diagonal = self._solve(rows, targets, weights, repeats, order, len(last))
         ridge = 1 / (self.C * weights[last])
-        scores = leave_one_out(targets[last], dual, corner.diagonal(), ridge, repeats[last])
+        scores = leave_one_out(targets[last], dual, diagonal, ridge, repeats[last])
         self.sharpness_ = fit_sharpness(scores, targets[last], weights[last], self.multilabel_)
         return self
 
@@ -130,7 +130,7 @@ class KELMClassifier(CalibratedScoreClassifier):
         order: np.ndarray,
         n_last: int,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Fit on rows ``order``; return B and the block of G for the last ``n_last`` of them."""
+        """Fit on rows ``order``; return B and the diagonal of G for the last ``n_last`` of them."""
         mean, variance = weighted_moments(X, repeats)
         spread = X.shape[1] * (variance.mean() + mean.var())
         self.gamma_ = float(1 / (spread or 1) if self.gamma == "scale" else self.gamma)
@@ -141,18 +141,18 @@ class KELMClassifier(CalibratedScoreClassifier):
         if self.solver_ == "nystroem":
             return self._solve_low_rank(X, order, ridge, targets, n_last)
         job = f"The exact solver on {len(order):,} rows"
-        check_memory(8.0 * len(order) ** 2, job, 'Use solver="nystroem".')
+        check_memory(12.0 * len(order) ** 2, job, 'Use solver="nystroem".')
         self.support_ = order
         self.X_fit_ = np.empty(0) if self.kernel == "precomputed" else X[order]
-        self.dual_coef_, corner = solve_exact(self._gram(X), ridge, targets, n_last)
-        return self.dual_coef_[-n_last:], corner
+        self.dual_coef_, diagonal = solve_exact(self._gram(X), ridge, targets, n_last)
+        return self.dual_coef_[-n_last:], diagonal
 
     def _gram(self, X: np.ndarray) -> Gram:
         if self.kernel == "precomputed":
             return lambda a, b: X[np.ix_(self.support_[a], self.support_[b])]
         lifted = self._lift(self.X_fit_)
-        # Entries below exp(-100) change nothing, and their products would be denormal.
-        return lambda a, b: self._kernel(lifted[a], lifted[b], floor=-100)
+        # Entries below exp(-40) change nothing, and their products would be denormal.
+        return lambda a, b: self._kernel(lifted[a], lifted[b], floor=-40)
 
     def _solve_low_rank(
         self, X: np.ndarray, order: np.ndarray, ridge: np.ndarray, targets: np.ndarray, n_last: int
@@ -174,9 +174,9 @@ class KELMClassifier(CalibratedScoreClassifier):
         def features(rows: slice) -> np.ndarray:
             return self._kernel(self._lift(X[order[rows]]), landmarks) @ whiten
 
-        weights, dual, corner = solve_low_rank(features, width, ridge, targets, n_last)
+        weights, dual, diagonal = solve_low_rank(features, width, ridge, targets, n_last)
         self.dual_coef_ = whiten @ weights
-        return dual, corner
+        return dual, diagonal
 
     def _lift(self, X: np.ndarray) -> np.ndarray:
         """Rows in the form that `_kernel` takes."""

@@ -13,15 +13,16 @@ from scipy.linalg import blas, lapack
 from skgearfault._blocks import row_blocks
 
 Gram = Callable[[slice, slice], np.ndarray]
-PANEL = 128
+PANEL = 96
+SINGLE_ROWS = 1200  # below this, refining costs more than a float32 factorisation saves
 
 
 def solve_exact(
     gram: Gram, ridge: np.ndarray, targets: np.ndarray, n_last: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """B, and the block of G for the last ``n_last`` rows.
+    """B, and the diagonal of G for the last ``n_last`` rows.
 
-    That block needs only the same corner of the Cholesky factor, so held-out scores of a
+    That needs only the last corner of the Cholesky factor, so held-out scores of a
     bounded number of rows come almost free. Only one triangle of K is ever computed.
     """
     n = len(targets)
@@ -32,12 +33,40 @@ def solve_exact(
     # Below the rounding of K a ridge means nothing, and repeated rows would be singular.
     ridge = np.maximum(ridge, 4 * n * np.finfo(float).eps * np.abs(diagonal).max())
     diagonal += ridge
-    factor, failed = lapack.dpotrf(system, lower=True, overwrite_a=True, clean=False)
-    if failed:  # a kernel that is not positive definite
+    # The trace over the least ridge bounds the condition number.
+    mild = n >= SINGLE_ROWS and 0 < diagonal.sum() / ridge.min() < 1e6
+    factor, dual = (mild and _solve_by_refinement(system, targets)) or _solve_directly(
+        system, targets
+    )
+    if dual is None:  # a kernel that is not positive definite
         inverse = linalg.pinvh(gram(slice(0, n), slice(0, n)) + np.diag(ridge))
-        return inverse @ targets, inverse[n - n_last :, n - n_last :]
+        return inverse @ targets, inverse.diagonal()[n - n_last :]
     corner = lapack.dtrtri(np.tril(factor[n - n_last :, n - n_last :]), lower=True)[0]
-    return lapack.dpotrs(factor, targets, lower=True)[0], corner.T @ corner
+    return dual, np.einsum("ij,ij->j", corner, corner)
+
+
+def _solve_directly(
+    system: np.ndarray, targets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray | None]:
+    factor, failed = lapack.dpotrf(system, lower=True, overwrite_a=True, clean=False)
+    return factor, None if failed else lapack.dpotrs(factor, targets, lower=True)[0]
+
+
+def _solve_by_refinement(
+    system: np.ndarray, targets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Factorise in float32, twice as fast, and refine to float64; None if that does not work."""
+    single = np.empty(system.shape, np.float32, order="F")
+    for panel in row_blocks(len(system), 1, PANEL):
+        single[panel.start :, panel] = system[panel.start :, panel]
+    factor, failed = lapack.spotrf(single, lower=True, overwrite_a=True, clean=False)
+    dual, residual = np.zeros_like(targets), targets
+    for _ in range(0 if failed else 10):
+        dual += lapack.spotrs(factor, residual, lower=True)[0]
+        residual = targets - blas.dsymm(1.0, system, dual, lower=True)
+        if np.abs(residual).max() < 1e-10:
+            return factor, dual
+    return None
 
 
 def solve_low_rank(
@@ -47,7 +76,7 @@ def solve_low_rank(
     targets: np.ndarray,
     n_last: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Ridge weights for K = Z Zᵀ, then B and the block of G for the last ``n_last`` rows."""
+    """Ridge weights for K = Z Zᵀ, then B and the diagonal of G for the last ``n_last`` rows."""
     normal, moments = np.zeros((width, width), order="F"), np.zeros((width, targets.shape[1]))
     for rows in row_blocks(len(targets), width, 2**22):
         root = ridge[rows, None] ** -0.5
@@ -60,7 +89,7 @@ def solve_low_rank(
     weights = linalg.cho_solve(factor, moments)
     last = slice(len(targets) - n_last, len(targets))
     scaled = features(last) / ridge[last, None]
-    corner = np.diag(1 / ridge[last]) - scaled @ linalg.cho_solve(factor, scaled.T)
+    corner = 1 / ridge[last] - np.einsum("ij,ji->i", scaled, linalg.cho_solve(factor, scaled.T))
     return weights, targets[last] / ridge[last, None] - scaled @ weights, corner
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from skgearfault.kinematics import GearTrain, Planetary
 from skgearfault.signal._envelope import envelope
 from skgearfault.signal._spectra import band_means, power_spectrum
-from skgearfault.signal._statistics import standardize
+from skgearfault.signal._statistics import center, standardize
 
 MAX_WINDOWS = 32
 N_POINTS = 1024
@@ -79,7 +79,9 @@ def mean_spectra(vibration: np.ndarray, fs: float, shaft_hz: np.ndarray | None) 
         else:
             top, per_bin = min(TOP_ORDERS[name], fs / 2 / shaft_hz.max()), fs / n_times / shaft_hz
         edges = np.linspace(0, top, N_POINTS + 1)
-        power = band_means(power_spectrum(x, n_times), edges / per_bin[:, None]).mean(axis=(0, 1))
+        power = band_means(power_spectrum(center(x), n_times), edges / per_bin[:, None]).mean(
+            axis=(0, 1)
+        )
         curves[name] = np.array(
             [(edges[1:] + edges[:-1]) / 2, np.sqrt(6 * power.clip(0) / n_times)]
         )

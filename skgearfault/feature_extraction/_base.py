@@ -21,8 +21,10 @@ def check_windows(estimator: Any, X: ArrayLike, *, reset: bool, min_length: int 
     """Return (n_windows, n_channels, n_times), uncopied; store or check ``window_shape_``."""
     if not reset:
         check_is_fitted(estimator)
+    # scikit-learn inspects a frame column by column, which is slow for thousands of samples.
+    plain = X.to_numpy() if hasattr(X, "columns") and hasattr(X, "to_numpy") else X
     windows = check_array(
-        X, input_name="X", estimator=estimator, allow_nd=True, ensure_all_finite=False
+        plain, input_name="X", estimator=estimator, allow_nd=True, ensure_all_finite=False
     )
     # A placeholder y, because the estimators that need one check it themselves.
     named = X if hasattr(X, "columns") else windows

@@ -27,7 +27,7 @@ class _ShaftTransformer(WindowTransformer):
 
     @abstractmethod
     def _describe(self, x: np.ndarray, shaft_hz: np.ndarray) -> np.ndarray:
-        """(n_channels, n_features) of one window."""
+        """(n_windows, n_channels, n_features) of windows that share one course of speed."""
 
     def _split(self, X: np.ndarray) -> tuple[np.ndarray, Any]:
         if self.shaft_hz is None:
@@ -39,7 +39,10 @@ class _ShaftTransformer(WindowTransformer):
         return channels if self.shaft_hz else np.delete(channels, self.speed_channel).tolist()
 
     def _features(self, X: np.ndarray) -> np.ndarray:
-        return np.array([self._describe(*window) for window in zip(*self._split(X), strict=True)])
+        vibration, speeds = self._split(X)
+        starts = np.flatnonzero(np.append(True, np.any(speeds[1:] != speeds[:-1], axis=1)))
+        runs = zip(np.split(vibration, starts[1:]), speeds[starts], strict=True)
+        return np.concatenate([self._describe(*run) for run in runs])
 
 
 class OrderSpectrumTransformer(_ShaftTransformer):
@@ -105,7 +108,7 @@ class OrderSpectrumTransformer(_ShaftTransformer):
 
     def _describe(self, x: np.ndarray, shaft_hz: np.ndarray) -> np.ndarray:
         options = {"max_order": self.max_order_, "revolutions": self.revolutions_}
-        return order_spectrum(x, self.fs, shaft_hz, **options)[1][:, 1:]  # type: ignore[arg-type]
+        return order_spectrum(x, self.fs, shaft_hz, **options)[1][..., 1:]  # type: ignore[arg-type]
 
     def _names(self) -> list[str]:
         return [f"order_{order:g}" for order in self.orders_]
@@ -186,7 +189,7 @@ class GearIndicatorTransformer(_ShaftTransformer):
 
     def _describe(self, x: np.ndarray, shaft_hz: np.ndarray) -> np.ndarray:
         values = gear_indicators(x, self.fs, shaft_hz, self.teeth, ratio=self.ratio)
-        return np.column_stack(list(values.values()))
+        return np.stack(list(values.values()), axis=-1)
 
     def _features(self, X: np.ndarray) -> np.ndarray:
         table = super()._features(X)

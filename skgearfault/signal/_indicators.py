@@ -1,5 +1,6 @@
 """The standard condition indicators of a gear."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +64,8 @@ def split_average(average: ArrayLike, teeth: ArrayLike) -> AverageParts:
 def _moment(x: np.ndarray, power: int) -> np.ndarray:
     """Even moment of a centred signal over the matching power of its variance."""
     squares = x * x
-    return divide((squares ** (power // 2)).mean(axis=-1), squares.mean(axis=-1) ** (power // 2))
+    raised = reduce(np.multiply, [squares] * (power // 2))  # many times faster than **
+    return divide(raised.mean(axis=-1), squares.mean(axis=-1) ** (power // 2))
 
 
 def gear_indicators(

@@ -91,34 +91,41 @@ def _smooth(work: ndarray, length: int, span: int) -> None:
 
     Each result overwrites the value that has just left the first sum.
     """
-    for row in range(6):
-        for i in range(span):
-            work[row, i] = 0.0
+    means, magnitudes = work[0], work[1]
+    for i in range(span):
+        means[i] = magnitudes[i] = 0.0
+    ring = np.zeros((span, 4))  # the first and second sums of one span ago
     m1 = m2 = m3 = a1 = a2 = a3 = 0.0
     # One pass for all six running sums: their additions overlap in the processor.
-    for old in range(length):
-        new = uint64(old + span)
-        m1 += work[0, new] - work[0, old]
-        a1 += work[1, new] - work[1, old]
-        m2 += m1 - work[2, old]
-        a2 += a1 - work[3, old]
-        m3 += m2 - work[4, old]
-        a3 += a2 - work[5, old]
-        work[2, new], work[3, new], work[4, new], work[5, new] = m1, a1, m2, a2
-        work[0, old], work[1, old] = m3, a3
+    for start in range(0, length, span):
+        for j in range(min(span, length - start)):
+            old, new = uint64(start + j), uint64(start + j + span)
+            m1 += means[new] - means[old]
+            a1 += magnitudes[new] - magnitudes[old]
+            m2 += m1 - ring[j, 0]
+            a2 += a1 - ring[j, 1]
+            m3 += m2 - ring[j, 2]
+            a3 += a2 - ring[j, 3]
+            ring[j, 0], ring[j, 1], ring[j, 2], ring[j, 3] = m1, a1, m2, a2
+            means[old], magnitudes[old] = m3, a3
 
 
 @kernel()
-def local_sums(s: ndarray, peak: float, robust: bool, nodes: ndarray, work: ndarray) -> int:
-    """Local mean and magnitude of ``s``; return the span, or 0 below three extrema.
+def local_sums(
+    s: ndarray, peak: float, robust: bool, nodes: ndarray, work: ndarray
+) -> tuple[int, ndarray]:
+    """Local mean and magnitude of ``s``. Returns the span, 0 below three extrema, and ``work``.
 
     They are left in rows 0 and 1 of ``work``, from index ``3 * (span - 1)``, times ``span**3``.
+    If ``work`` is too small for the span, a larger one takes its place.
     """
     n, tolerance = len(s), 1e-10 * peak
     count = find_extrema(s, tolerance, nodes[1:])
     if count < 3:
-        return 0
+        return 0, work
     span = smoothing_span(nodes[1 : count + 1], robust)
+    if work.shape[1] < n + 4 * span + OVERRUN:
+        work = np.empty((2, n + 6 * span + OVERRUN))
     nodes[0], nodes[count + 1] = 0, n - 1
     head, tail = s[nodes[1]], s[nodes[count]]
     first = 0 if abs(s[0] - head) > abs(s[nodes[2]] - head) + tolerance else 1
@@ -132,7 +139,7 @@ def local_sums(s: ndarray, peak: float, robust: bool, nodes: ndarray, work: ndar
     _mirror(means, margin + nodes[first], margin + nodes[last])
     _mirror(magnitudes, margin + nodes[first], margin + nodes[last])
     _smooth(work, length, span)
-    return span
+    return span, work
 
 
 @kernel(reorder=True)
@@ -159,14 +166,29 @@ def _moments(x: ndarray) -> tuple[float, float, float]:
 
 
 @kernel(reorder=True)
-def _sift(old: ndarray, new: ndarray, means: ndarray, excess: ndarray, scale: float) -> None:
-    """Demodulate (carrier, envelope) ``old`` into ``new``; ``excess`` becomes magnitude - 1."""
+def _sift(old: ndarray, new: ndarray, means: ndarray, magnitudes: ndarray, scale: float) -> None:
+    """Demodulate the (carrier, envelope) ``old`` into ``new``."""
     carrier, envelope, new_carrier, new_envelope = old[0], old[1], new[0], new[1]
-    for i in range(len(excess)):
-        magnitude = max(excess[i] * scale, 1e-10)
+    for i in range(len(means)):
+        magnitude = max(magnitudes[i] * scale, 1e-10)
         new_carrier[i] = (carrier[i] - means[i] * scale) / magnitude
         new_envelope[i] = envelope[i] * magnitude
-        excess[i] = magnitude - 1
+
+
+@kernel()
+def _cost(magnitudes: ndarray, scale: float) -> float:
+    """RMS plus absolute excess kurtosis of the magnitude's distance from one."""
+    mean, variance, fourth = _moments(magnitudes)
+    rms = np.sqrt(variance * scale**2 + (mean * scale - 1) ** 2)
+    return rms + abs(fourth / variance**2 - 3) if variance * scale**2 > 1e-12 else rms
+
+
+@kernel()
+def _is_flat(magnitudes: ndarray, scale: float) -> bool:
+    for magnitude in magnitudes:  # noqa: SIM110 (numba has no generator expressions)
+        if abs(magnitude * scale - 1) > 0.01:
+            return False
+    return True
 
 
 @kernel()
@@ -176,28 +198,21 @@ def _extract(states: ndarray, robust: bool, nodes: ndarray, work: ndarray) -> in
     current, best = 0, -1
     best_cost = last_cost = earlier_cost = np.inf
     for _ in range(MAX_SIFTS):
-        span = local_sums(states[current, 0], _peak(states[current, 0]), robust, nodes, work)
+        span, work = local_sums(states[current, 0], _peak(states[current, 0]), robust, nodes, work)
         if span == 0:
             break
+        start, scale = 3 * (span - 1), float(span) ** -3
+        means, magnitudes = work[0, start : start + n], work[1, start : start + n]
+        cost = _cost(magnitudes, scale) if robust else 0.0
+        if robust and cost >= last_cost - 1e-9 and last_cost >= earlier_cost - 1e-9:
+            break  # the second rise in a row: this sift is not the best, so it is not needed
         free = (current + 1) % 3 if (current + 1) % 3 != best else (current + 2) % 3
-        start = 3 * (span - 1)
-        excess = work[1, start : start + n]
-        _sift(states[current], states[free], work[0, start : start + n], excess, float(span) ** -3)
-        current = free
-        if not robust:
-            best = current
-            if _peak(excess) <= 0.01:
-                break
-            continue
-        mean, variance, fourth = _moments(excess)
-        cost = np.sqrt(variance + mean * mean)
-        if variance > 1e-12:
-            cost += abs(fourth / (variance * variance) - 3)
-        if cost < best_cost - 1e-9:
+        _sift(states[current], states[free], means, magnitudes, scale)
+        current, earlier_cost, last_cost = free, last_cost, cost
+        if not robust or cost < best_cost - 1e-9:
             best, best_cost = current, cost
-        if cost >= last_cost - 1e-9 and last_cost >= earlier_cost - 1e-9:
+        if not robust and _is_flat(magnitudes, scale):
             break
-        earlier_cost, last_cost = last_cost, cost
     return best
 
 
@@ -209,16 +224,16 @@ def decompose(
     n = X.shape[1]
     remainder, states = np.empty(n), np.empty((3, 2, n))
     nodes = np.empty(n + 2, np.int64)
-    # The span is at most 2n + 2. Pages past the span in use are never touched.
-    work = np.empty((6, 9 * (n + 1) + OVERRUN))
+    work = np.empty((2, n + n // 4 + OVERRUN))
     for row in range(len(X)):
         x = X[row]
         counts[row] = 0
         peak = _peak(x)
         if peak == 0:
             continue
+        first = x[0]
         for i in range(n):
-            remainder[i] = (x[i] - x[0]) / peak  # a unit scale keeps squares in range
+            remainder[i] = (x[i] - first) / peak  # a unit scale keeps squares in range
         if _peak(remainder) <= 1e-12:
             continue
         least_variance = 0.0
@@ -228,10 +243,9 @@ def decompose(
                 least_variance = 0.001 * variance
             if variance < least_variance:
                 break
-            deviation = np.sqrt(variance)
+            deviation, carrier, envelope = np.sqrt(variance), states[0, 0], states[0, 1]
             for i in range(n):
-                states[0, 0, i] = (remainder[i] - mean) / deviation
-                states[0, 1, i] = deviation
+                carrier[i], envelope[i] = (remainder[i] - mean) * (1 / deviation), deviation
             best = _extract(states, robust, nodes, work)
             if best < 0:
                 break

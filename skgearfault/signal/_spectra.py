@@ -21,11 +21,8 @@ def frames(x: np.ndarray, segment: int) -> np.ndarray:
 
 
 def power_spectrum(x: np.ndarray, segment: int) -> np.ndarray:
-    """Welch's average, with bins 0 to ``segment // 2``; white noise gives its variance."""
-    pieces, taper = (
-        frames(x if x.dtype == np.float32 else center(x), segment),
-        hann(segment, x.dtype),
-    )
+    """Welch's average of centred signals, bins 0 to ``segment // 2``; noise gives its variance."""
+    pieces, taper = frames(x, segment), hann(segment, x.dtype)
     total = np.zeros((*x.shape[:-1], segment // 2 + 1))
     for rows in row_blocks(pieces.shape[-2], x[..., :1].size * segment):
         parts = fft.rfft(pieces[..., rows, :] * taper, overwrite_x=True).view(x.dtype)
@@ -62,7 +59,9 @@ def log_spectrum(
     """
     signal = check_signal(x, min_length=2)
     length = min(check_count(segment, "segment", 2), signal.shape[-1])
-    power = power_spectrum(standardize(signal), length)[..., 1:]
+    rows = signal.reshape(-1, signal.shape[-1])
+    blocks = [power_spectrum(standardize(rows[b]), length) for b in row_blocks(*rows.shape, 2**16)]
+    power = np.concatenate(blocks).reshape(*signal.shape[:-1], -1)[..., 1:]
     if denoise:
         power = (power - np.quantile(power, 0.25, axis=-1, keepdims=True)).clip(0)
         power = ratio(power, power.mean(axis=-1, keepdims=True))

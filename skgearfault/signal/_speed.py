@@ -6,6 +6,7 @@ from scipy.ndimage import median_filter
 
 from skgearfault._validation import check_count, check_positive, check_signal
 from skgearfault.signal._spectra import power_spectrum
+from skgearfault.signal._statistics import center
 
 
 def tachometer_speed(pulses: ArrayLike, fs: float, pulses_per_rev: int = 1) -> np.ndarray:
@@ -118,7 +119,7 @@ def refine_speed(
     if not check_positive(tolerance, "tolerance") < 0.5:
         raise ValueError(f"tolerance must be a fraction below 0.5, got {tolerance}.")
     segment = min(signal.shape[-1], 2 ** int(np.ceil(np.log2(48 * revolution))))
-    power = power_spectrum(signal, segment).reshape(-1, segment // 2 + 1).mean(axis=0)
+    power = power_spectrum(center(signal), segment).reshape(-1, segment // 2 + 1).mean(axis=0)
     if not power.any():
         raise ValueError("The signal is constant, so it shows no speed.")
     level = np.log(power + 1e-12 * power.max())
