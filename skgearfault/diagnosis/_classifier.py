@@ -36,10 +36,10 @@ class GearFaultClassifier(CalibratedScoreClassifier):
     """Names the fault in raw vibration windows, at speeds, loads and noise not trained on.
 
     One KELM learns each view of a window: spectra at three resolutions, the spectrum between
-    the lines, coherence between channels, the order spectrum and envelope order spectra. Each
-    trains on the windows and two noisy copies. Scores on held-out recordings then set each
-    view's weight, the probabilities and the threshold of familiarity. A prediction depends on
-    its own window only, and not on gain, offset or unit.
+    the lines, coherence between channels, the order spectrum, envelope order spectra and
+    the spikiness of each band. Each trains on the windows and two noisy copies. Scores on
+    held-out recordings then set each view's weight, the probabilities and the threshold of
+    familiarity. A prediction depends on its own window only, and not on gain, offset or unit.
 
     Parameters
     ----------
@@ -50,7 +50,8 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         The channel of ``X`` that holds shaft speed in hertz. It locates orders and is never
         a feature. Without it, relative speed is estimated from each window's lines.
     views : sequence of str, default=None
-        Among "coarse", "medium", "fine", "floor", "coherence", "orders" and "envelope".
+        Among "coarse", "medium", "fine", "floor", "coherence", "orders", "envelope" and
+        "impacts".
         By default all that the windows allow.
     use_level : bool, default=False
         Also learn from each channel's RMS. Gain and unit must then never change.
@@ -178,6 +179,8 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         lacking = {"level"} | ({"orders", "envelope"} if self.grids_ is None else set())
         if windows.shape[1] - (self.speed_channel is not None) < 2 or n_times < 1024:
             lacking.add("coherence")  # of a single segment it is 1 everywhere
+        if n_times < 256:
+            lacking.add("impacts")
         names = [name for name in self._views if name not in lacking]
         for name in () if self.views is None else self.views:
             check_choice(name, "For these windows, a view", names)

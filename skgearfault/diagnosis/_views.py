@@ -52,6 +52,15 @@ class Block:
         return squares[..., ::2] + squares[..., 1::2]
 
     @cached_property
+    def envelopes(self) -> np.ndarray:
+        """Of a few even bands of each channel, over their means: (n_windows, n_rows, n_steps)."""
+        lines = fft.rfft(self.signal)[..., 1:]
+        width = lines.shape[-1] // N_ENVELOPE_BANDS
+        bands = lines[..., : width * N_ENVELOPE_BANDS].reshape(len(lines), -1, width)
+        envelopes = np.abs(fft.ifft(bands))
+        return envelopes / (envelopes.mean(axis=-1, keepdims=True) + np.float32(1e-20))
+
+    @cached_property
     def steady(self) -> "Block":
         """This block, resampled to its mean speed in the windows where speed varies."""
         assert self.pace is not None
@@ -131,16 +140,21 @@ def _orders(block: Block) -> np.ndarray:
 
 def _envelope(block: Block) -> np.ndarray:
     """Order spectra of the relative envelope in a few bands: how often something strikes."""
-    lines = fft.rfft(block.steady.signal)[..., 1:]
-    width = lines.shape[-1] // N_ENVELOPE_BANDS
-    bands = lines[..., : width * N_ENVELOPE_BANDS].reshape(len(lines), -1, width)
-    envelopes = np.abs(fft.ifft(bands))
-    envelopes /= envelopes.mean(axis=-1, keepdims=True) + np.float32(1e-20)
-    envelopes -= 1
+    envelopes = block.steady.envelopes - 1
+    width = envelopes.shape[-1]
     edges = 2 * block.envelope_edges * block.revolutions  # padded to twice the length
     lines = fft.rfft(envelopes * hann(width, np.float32), 2 * width)[..., : int(edges.max()) + 2]
     power = band_means(lines.real**2 + lines.imag**2, edges) / width
     return _pool(np.log(power.clip(0) + FLOOR))
+
+
+def _impacts(block: Block) -> np.ndarray:
+    """How spiky each band's envelope is. It needs no period, so it serves in short windows."""
+    edge = block.envelopes.shape[-1] // 32 + 1  # the window's two ends do not join
+    power = block.envelopes[..., edge:-edge] ** 2
+    power /= power.mean(axis=-1, keepdims=True) + np.float32(1e-20)
+    shapes = [(power * power).mean(axis=-1), power.max(axis=-1), np.median(power, axis=-1)]
+    return np.log(np.stack(shapes, axis=1) + 1e-6).reshape(len(power), -1, N_ENVELOPE_BANDS)
 
 
 def _level(block: Block) -> np.ndarray:
@@ -166,6 +180,7 @@ VIEWS = {
     "coherence": View(_coherence, "hertz", 1.5, 10, prior=6),
     "orders": View(_orders, "orders", 0.1, 0.5, sparse=True),
     "envelope": View(_envelope, "envelope", 0.1, 1, sparse=True),
+    "impacts": View(_impacts, "hertz", 0.5, 1, prior=0.25, sparse=True),
     "level": View(_level, "none", 0.5, 10),
 }
 

@@ -1,0 +1,31 @@
+site_name: skgearfault
+docs_dir: ../docs
+site_dir: ../site
+theme:
+  name: material
+  font: false
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [..]
+          options:
+            docstring_style: numpy
+            docstring_options: {warn_unknown_params: false, warn_missing_types: false}
+            show_root_heading: true
+            show_source: false
+            filters: ["!^_"]
+markdown_extensions: [tables, pymdownx.superfences]
+nav:
+  - index.md
+  - Using it:
+      - command-line.md
+      - files.md
+      - default-classifier.md
+      - evaluation.md
+      - gear-analysis.md
+      - scaling.md
+  - The two methods: [rlmd-pnn.md, sdae-kelm.md, search.md]
+  - Measurements: [accuracy.md, speed.md, studies.md, public-data.md]
+  - Reference: [limits.md, model-format.md, architecture.md, api.md]
