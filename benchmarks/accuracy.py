@@ -40,6 +40,7 @@ METHODS = {
     "rlmd_pnn": lambda fs, seed: make_rlmd_ssa_pnn(random_state=seed),
     **PEERS,
 }
+SLOW = ("sdae_kelm", "minirocket", "cnn")  # these skip the second opinions
 
 
 def calibration_error(confidence, right):
@@ -76,7 +77,7 @@ def main():
     tasks, cells = TASKS | SECOND_OPINIONS, []
     for name in args.methods:
         for seed in range(args.seeds):
-            for task in tasks:
+            for task in TASKS if name in SLOW else tasks:
                 compute = partial(measure, name, tasks[task], args.data, seed)
                 found = remember(RESULTS / "accuracy", f"{name}-{task}-{seed}", compute, args.fresh)
                 cells += [(name if k == "accuracy" else k, task, seed, v) for k, v in found.items()]
@@ -84,7 +85,7 @@ def main():
     for name, own in frame.groupby("row", sort=False):
         by_seed = own.pivot(index="seed", columns="task", values="value")
         digits, overall = 3 if name == "calibration" else 1, by_seed[list(TASKS)].mean(axis=1)
-        means = [f"{by_seed[task].mean():.{digits}f}" for task in tasks]
+        means = [f"{by_seed[t].mean():.{digits}f}" if t in by_seed else "" for t in tasks]
         mean = f"{overall.mean():.{digits}f}" + f" ± {overall.std():.{digits}f}" * (args.seeds > 1)
         rows.append([name, *means[: len(TASKS)], f"**{mean}**", *means[len(TASKS) :]])
     print(table(["", *TASKS, "mean", *SECOND_OPINIONS], rows))

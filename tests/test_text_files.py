@@ -300,3 +300,32 @@ def test_an_edited_index_is_read_or_refused_by_name(tmp_path_factory, text, plac
     except ValueError as error:
         outcome = str(error).startswith(str(path))
     assert outcome
+
+
+@pytest.mark.parametrize("first", ["n/a", "", "#DIV/0!", "about 0.1"])
+def test_a_damaged_first_row_does_not_pass_for_a_header(read, first):
+    with pytest.raises(ValueError, match="Line 1, column 1"):
+        read([f"{first},0.2,0.3", *rows()])
+
+
+@pytest.mark.parametrize("marks", [",.", ".,", " ,", "'."])
+def test_thousands_separators_are_never_misread(read, marks):
+    lines = rows("\t", data=1000 * DATA, style=",.2f")
+    with pytest.raises(ValueError, match=r"Line \d+"):
+        read([line.translate(str.maketrans(",.", marks)) for line in lines])
+
+
+def test_index_with_a_units_row_and_a_note_of_two_lines(tmp_path):
+    (tmp_path / "i").write_text(
+        'file,label,note,rpm\n,,,1/min\na,ok,"new\noil",900\nb,5" crack,,800\n'
+    )
+    assert read_index(tmp_path / "i").to_numpy().tolist() == [
+        ["a", "ok", "new oil", 900],
+        ["b", '5" crack', "", 800],
+    ]
+
+
+def test_a_table_past_the_limit_is_refused_before_it_is_parsed(read, monkeypatch):
+    monkeypatch.setattr("skgearfault.io._arrays.MAX_VALUES", 900)
+    with pytest.raises(ValueError, match="limit is 900"):
+        read([*rows(), "never reached"])

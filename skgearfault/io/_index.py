@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -34,8 +35,11 @@ def read_index(path: Path) -> pd.DataFrame:
             raise ValueError('It is not UTF-8 text. Save it as "CSV UTF-8".') from error
         start, separator, names = _find_header(lines)
         rows = {}
-        for number, line in enumerate(lines[start + 1 :], start + 2):
-            if cells := split_line(line, separator):
+        for number, line in _join_quoted(lines, start + 1):
+            cells = split_line(line, separator)
+            named = {name for name, cell in zip(names, cells, strict=False) if cell}
+            units_row = not rows and not named & {"file", "label"}
+            if cells and not units_row:
                 with naming(f"line {number}"):
                     rows[number] = _read_row(names, cells)
         if not rows:
@@ -54,6 +58,18 @@ def unify_case(cells: list[str]) -> list[str]:
     """Give cells that differ only in letter case their commonest spelling."""
     spelling = {cell.casefold(): cell for cell, _ in reversed(Counter(cells).most_common())}
     return [spelling[cell.casefold()] for cell in cells]
+
+
+def _join_quoted(lines: list[str], start: int) -> Iterator[tuple[int, str]]:
+    """Numbered rows; a quoted cell may run over several lines."""
+    row = ""
+    for number, line in enumerate(lines[start:], start + 1):
+        row = f"{row} {line}" if row else line
+        if not re.search(r'(?:^|[,;\t|])"(?:[^"]|"")*$', row) or row.count('"') % 2 == 0:
+            yield number, row
+            row = ""
+        elif len(row) > 10_000 or number == len(lines):
+            raise ValueError(f"A quotation mark opened before line {number} is never closed.")
 
 
 def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:

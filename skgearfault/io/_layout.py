@@ -109,6 +109,7 @@ def find_layout(lines: list[str]) -> Layout:
     if (separator, kinds) == (",", "nn") and _is_decimal_comma(lines[first:], rows[:first]):
         separator, decimal, kinds = ";", ",", "n"
         rows = [split_line(line, separator) for line in lines]
+    _refuse_odd_numbers(rows, first, kinds)
     if decimal == ",":
         _refuse_thousands([cell for row in rows[first:] for cell in row if "," in cell])
     if _numbers_the_columns(rows[first:]):
@@ -137,8 +138,10 @@ def _find_first_row(rows: list[list[str]], decimal: str, kinds: str) -> int:
         # An instrument line starts with its key; a row of data with a number.
         if row.startswith(lead) and (measured or below_names):
             return number
-        if below_names and len(row) == len(kinds) and numeric[1:] and all(numeric[1:]):
-            return number
+        if row and len(row) == len(kinds) and numeric[1:] and all(numeric[1:]):
+            keyed = re.match(r"[^\W\d]{2}\D*$", rows[number][0]) or any(rows[number + 1 : first])
+            if below_names or (measured and not keyed):
+                return number
         if row:
             below_names = len(row) >= len(kinds) and "n" not in row
     return first
@@ -158,6 +161,18 @@ def _is_decimal_comma(lines: list[str], above: list[list[str]]) -> bool:
         f"Lines such as {filled[0]!r} may be one column with decimal commas or two columns of "
         "whole numbers. Use decimal points, or add a header that names both columns."
     )
+
+
+def _refuse_odd_numbers(rows: list[list[str]], first: int, kinds: str) -> None:
+    """Text columns are passed over, so unreadable numbers must not count as text."""
+    for number, row in enumerate(rows[first:], first + 1):
+        for cell, kind in zip(row, kinds, strict=False):
+            date = re.fullmatch(r"\d{1,4}([-./])\d\d?\1\d{1,4}", cell)
+            if kind == "t" and not date and re.fullmatch(r"(?=.*\d)[-+−(]?[-\d.,;'\s]+\)?", cell):
+                raise ValueError(
+                    f"Line {number} holds {cell[:40]!r} among numbers that are not written "
+                    "plainly. Save them without thousands separators or brackets."
+                )
 
 
 def _refuse_thousands(cells: list[str]) -> None:

@@ -14,6 +14,7 @@ import pandas as pd
 
 from skgearfault._limits import MAX_CHANNELS, MAX_HEADER_LINES
 from skgearfault._validation import check_archive_size
+from skgearfault.io._arrays import check_size
 from skgearfault.io._layout import (
     CLOCK,
     WHITESPACE,
@@ -74,13 +75,16 @@ def _lines(opener: Opener) -> Iterator[str]:
 
 
 def _read_table(opener: Opener) -> list[Trace]:
-    layout = find_layout(_read_head(opener))
+    layout = find_layout(head := _read_head(opener))
     used = [i for i, kind in enumerate(layout.kinds) if kind in "nc"]
     if len(used) > MAX_CHANNELS + 4:
         raise ValueError(
             f"It has {len(used)} columns, and the limit is {MAX_CHANNELS} channels. "
             "Put one sample on each line."
         )
+    with opener() as file:  # the number of rows, judged by the length of the first ones
+        n_rows = file.seek(0, io.SEEK_END) // (1 + max(map(len, head[layout.first_line :])))
+    check_size((n_rows, len(used)))
     columns = _parse_quickly(opener, layout)
     if columns is None:
         columns = _parse_carefully(opener, layout)

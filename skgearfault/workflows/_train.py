@@ -74,6 +74,9 @@ def train(
             fit_with_groups(part, windows.input_for(part), windows.y, windows.groups)
     if isinstance(estimator, Pipeline):  # of a search, only the winner is kept
         estimator = Pipeline([(k, getattr(s, "best_estimator_", s)) for k, s in estimator.steps])
+    for part in (estimator[0] if isinstance(estimator, Pipeline) else estimator, general):
+        if part is not None:  # diagnosis shares out files, so the model starts no threads
+            part.set_params(n_jobs=None)
     wiring = windows.wiring or Wiring(list_channels([""] * windows.vibration.shape[1]))
     model = Model(
         *(method, estimator, general, windows.fs, windows.X.shape[-1], wiring, score, healthy),
