@@ -209,3 +209,16 @@ def test_one_class_is_refused(X, y, kind):
 def test_compiled_exponential_is_numpys():
     exponents = np.r_[-np.geomspace(1e-20, 800, 2**15), 1e-9, -np.inf]
     assert_allclose(rbf(exponents.copy(), floor=-700), np.exp(exponents.clip(-700, 0)), rtol=1e-15)
+
+
+def test_one_of_two_equal_labels_is_as_probable_as_its_class(X):
+    y = (X[:, 0] + X[:, 1] ** 2 > 1).astype(int)
+    expected = KELMClassifier().fit(X, y).predict_proba(X)[:, 1]
+    assert_allclose(
+        KELMClassifier().fit(X, np.c_[y, y]).predict_proba(X)[:, 0], expected, atol=1e-4
+    )
+
+
+def test_scale_means_what_it_does_in_scikit_learn(X, y):
+    shifted = X + np.arange(3)
+    assert KELMClassifier().fit(shifted, y).gamma_ == pytest.approx(1 / (3 * shifted.var()))

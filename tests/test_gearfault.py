@@ -9,6 +9,7 @@ from skgearfault.datasets import Fault, load_folder, make_gearbox_windows, simul
 from skgearfault.datasets._presets import DEMO_CLASSES, DEMO_GEARBOX
 from skgearfault.diagnosis import _classifier, _view_model
 from skgearfault.diagnosis._fusion import fit_view_weights
+from skgearfault.diagnosis._views import VIEWS, Block
 from skgearfault.signal import add_noise
 
 CLASSES = {name: DEMO_CLASSES[name] for name in ("healthy", "chipped pinion", "bearing outer race")}
@@ -183,3 +184,11 @@ def test_real_gearbox_at_an_unseen_load_and_with_an_unseen_state(real_data):
         roc_auc_score(data.y[speed == 40] != "spur4", model.score_samples(data.X[speed == 40]))
         > 0.9
     )
+
+
+def test_coherence_of_a_delayed_noisy_copy_has_its_closed_form():
+    source, noise = np.random.default_rng(0).normal(size=(2, 2**17))
+    pair = np.array([[source, (np.roll(source, 3) + noise) / 2**0.5]], np.float32)
+    real, imaginary = VIEWS["coherence"].compute(Block(pair, np.empty(0)))[0]
+    cycles = (2 * np.arange(128) + 1.5) / 512
+    assert_allclose(real + 1j * imaginary, np.exp(6j * np.pi * cycles) / 2**0.5, atol=0.08)

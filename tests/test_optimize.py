@@ -76,3 +76,11 @@ def test_ask_repeats_until_told_and_tell_checks_its_length():
     assert_array_equal(swarm.ask(), swarm.ask())
     with pytest.raises(ValueError, match="one fitness for each row"):
         swarm.tell([1.0])
+
+
+def test_a_particle_bounces_off_a_wall():
+    swarm = PSO(1, 2, inertia=1)
+    swarm.ask()
+    swarm.positions[:], swarm.particles[:], swarm.velocities[:] = 0.95, 0.95, 0.15
+    swarm.tell([np.nan, np.nan])
+    assert_allclose([swarm.ask(), swarm.velocities], [[[0.9]] * 2, [[-0.15]] * 2])
