@@ -2,8 +2,8 @@ site_name: skgearfault
 docs_dir: ../docs
 site_dir: ../site
 theme:
-  name: material
-  font: false
+  name: readthedocs
+  highlightjs: false
 plugins:
   - search
   - mkdocstrings:
@@ -16,7 +16,8 @@ plugins:
             show_root_heading: true
             show_source: false
             filters: ["!^_"]
-markdown_extensions: [tables, pymdownx.superfences]
+validation:
+  anchors: warn
 nav:
   - index.md
   - Using it:

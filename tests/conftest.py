@@ -1,4 +1,8 @@
+import os
 from pathlib import Path
+
+# Before NumPy loads: the tests run in several processes, which must not each take every core.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import numpy as np
 import pytest
