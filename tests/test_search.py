@@ -278,7 +278,7 @@ def test_reusing_steps_keeps_every_score(routing, grid):
         code = "passthrough" if routing else TargetEncoder(cv=KFold(3))  # its two transforms differ
         pipeline = Pipeline([("code", code), ("scale", scale), ("pca", PCA(2)), ("pnn", pnn)])
         ours, theirs = (
-            k(pipeline, grid, return_train_score=True).fit(X, y, **params)
+            k(pipeline, grid, return_train_score=True).fit(X.copy(), y, **params)
             for k in (SSASearchCV, GridSearchCV)
         )
     for key in ("mean_test_score", "mean_train_score"):

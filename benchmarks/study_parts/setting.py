@@ -54,7 +54,9 @@ class Setting:
         """Names a stored result; a change of data or budget gives another name."""
         files = sorted(Path(self.folder).rglob("*")) if self.folder else []
         stamp = repr((self.budget, [(f.name, f.stat().st_size) for f in files]))
-        where = f"{self.column}-{self.seed}" if per_split or not self.folder else "real"
+        where = f"{self.column}-{self.seed}"
+        if not per_split:  # only the simulator's windows change with the seed
+            where = "real" if self.folder else f"simulated-{self.seed}"
         return f"{self.study}-{name}-{where}-{hashlib.sha256(stamp.encode()).hexdigest()[:8]}"
 
     def windows(self):

@@ -21,13 +21,16 @@ def _gearbox(text: str) -> Any:
     from skgearfault.kinematics import GearTrain, Planetary
 
     stages = [tuple(map(int, re.findall(r"\d+", stage))) for stage in text.split(",")]
-    if len(stages) == 1 and len(stages[0]) in (3, 4):
-        return Planetary(*stages[0])  # type: ignore[arg-type]
-    if any(len(stage) != 2 for stage in stages):
-        raise ValueError(
-            "write stages as 32:96,48:80, or a planetary one as sun:planet:ring:planets."
-        )
-    return GearTrain(stages)  # type: ignore[arg-type]
+    try:
+        if len(stages) == 1 and len(stages[0]) in (3, 4):
+            return Planetary(*stages[0])  # type: ignore[arg-type]
+        if all(len(stage) == 2 for stage in stages):
+            return GearTrain(stages)  # type: ignore[arg-type]
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from error
+    raise click.BadParameter(
+        "Write stages as 32:96,48:80, or a planetary one as sun:planet:ring:planets."
+    )
 
 
 _OPTIONS: dict[str, dict[str, Any]] = {
