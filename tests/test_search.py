@@ -269,7 +269,7 @@ def test_fixed_steps_run_once_per_fold():
 def test_reusing_steps_keeps_every_score(routing, grid):
     X, y, weights = pd.DataFrame(IRIS[0].round()), IRIS[1], np.random.default_rng(0).random(150)
     with config_context(enable_metadata_routing=routing):
-        scale, pnn = StandardScaler(copy=False), PNNClassifier()
+        scale, pnn = StandardScaler(copy=routing), PNNClassifier()
         params = {"scale__sample_weight": weights, "pnn__sample_weight": weights}
         if routing:
             params = {"sample_weight": weights}
@@ -278,7 +278,7 @@ def test_reusing_steps_keeps_every_score(routing, grid):
         code = "passthrough" if routing else TargetEncoder(cv=KFold(3))  # its two transforms differ
         pipeline = Pipeline([("code", code), ("scale", scale), ("pca", PCA(2)), ("pnn", pnn)])
         ours, theirs = (
-            k(pipeline, grid, return_train_score=True).fit(X.copy(), y, **params)
+            k(pipeline, grid, return_train_score=True).fit(X, y, **params)
             for k in (SSASearchCV, GridSearchCV)
         )
     for key in ("mean_test_score", "mean_train_score"):

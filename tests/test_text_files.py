@@ -329,3 +329,11 @@ def test_a_table_past_the_limit_is_refused_before_it_is_parsed(read, monkeypatch
     monkeypatch.setattr("skgearfault.io._arrays.MAX_VALUES", 900)
     with pytest.raises(ValueError, match="limit is 900"):
         read([*rows(), "never reached"])
+
+
+def test_one_quoted_column_and_a_scramble_that_only_commas_split(read):
+    assert_allclose(
+        read([f'"{line}"' for line in commas(rows(data=DATA[:, :1]))]).data.T, DATA[:, :1]
+    )
+    with pytest.raises(ValueError, match="Line"):
+        read(["1,0.1257,-0.1321409(66", "3,", "-|;dt 0.3040,0.9471,-0.7037"])

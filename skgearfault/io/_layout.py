@@ -102,8 +102,6 @@ def find_layout(lines: list[str]) -> Layout:
     )
     if "n" not in kinds:
         raise ValueError("It holds no table of numbers.")
-    if separator == decimal == "," and kinds == "n":
-        separator = ";"
     rows = [split_line(line, separator) for line in lines]
     first = _find_first_row(rows, decimal, kinds)
     if (separator, kinds) == (",", "nn") and _is_decimal_comma(lines[first:], rows[:first]):
