@@ -1,11 +1,14 @@
 """Everything that this package takes from the private parts of scikit-learn."""
 
+import sys
 import time
 from abc import abstractmethod
 from collections import UserDict
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from itertools import product
 from numbers import Integral, Real
+from types import ModuleType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -39,6 +42,7 @@ __all__ = [
     "check_input_features",
     "check_sample_weight",
     "fit_context",
+    "import_skops",
     "take_fit_params",
     "take_rows",
     "uses_only_predictions",
@@ -59,6 +63,21 @@ class Fold(NamedTuple):
     train: np.ndarray
     test: np.ndarray
     fit_params: dict[str, Any]
+
+
+def import_skops() -> ModuleType:
+    """``skops.io``, without torch.
+
+    On import, skops walks all of scikit-learn, whose torch adapter loads torch: over a second and
+    200 MiB that a diagnosis never uses. The walk passes over a module that is marked missing.
+    """
+    adapter = "sklearn.externals.array_api_compat.torch"
+    sys.modules.setdefault(adapter, None)  # type: ignore[arg-type]
+    try:
+        return import_module("skops.io")
+    finally:
+        if sys.modules.get(adapter) is None:
+            sys.modules.pop(adapter, None)
 
 
 def uses_only_predictions(scorer: Any) -> bool:

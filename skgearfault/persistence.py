@@ -10,6 +10,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from skgearfault._atomic import write_atomically
+from skgearfault._compat import import_skops
 from skgearfault._limits import MAX_UNPACKED_BYTES, MAX_WINDOW
 from skgearfault._validation import check_archive_size, check_count, check_positive, naming
 from skgearfault.datasets import Wiring
@@ -37,8 +38,7 @@ _FITTED_PARTS = ("estimator", "general", "reference")
 
 def save_model(model: Model, path: str | PathLike[str], *, overwrite: bool = False) -> None:
     """Write one file, whole or not at all. An existing file is replaced only on request."""
-    import skops.io
-
+    skops_io = import_skops()
     description = {name: value for name, value in vars(model).items() if name not in _FITTED_PARTS}
     description |= {
         "format_version": FORMAT_VERSION,
@@ -47,11 +47,11 @@ def save_model(model: Model, path: str | PathLike[str], *, overwrite: bool = Fal
         "wiring": asdict(model.wiring),
         "held_out": asdict(model.held_out),
     }
-    content = skops.io.dumps({name: getattr(model, name) for name in _FITTED_PARTS})
+    content = skops_io.dumps({name: getattr(model, name) for name in _FITTED_PARTS})
     with naming(path):  # a file that could not be opened again must not be written
         if len(content) > MAX_UNPACKED_BYTES - 2**24:
             raise ValueError(f"The model is past the limit of {MAX_UNPACKED_BYTES / 2**30:g} GiB.")
-        if foreign := set(skops.io.get_untrusted_types(data=content)) - set(TRUSTED):
+        if foreign := set(skops_io.get_untrusted_types(data=content)) - set(TRUSTED):
             raise ValueError(f"A model file cannot hold {', '.join(sorted(foreign))}.")
     archive = io.BytesIO(content)
     with ZipFile(archive, "a") as members:
@@ -84,8 +84,6 @@ def _load(path: Path) -> Model:
             f"It has format version {found}, newer than the {FORMAT_VERSION} that this release "
             "reads. Upgrade skgearfault."
         )
-    import skops.io
-
     wiring = description["wiring"]
     wiring |= {
         "channels": list(map(_selector, wiring["channels"])),
@@ -103,7 +101,7 @@ def _load(path: Path) -> Model:
         healthy=description["healthy"],
         never_hiss=list(description["never_hiss"]),
         gear_orders=dict(description["gear_orders"]),
-        **skops.io.load(path, trusted=TRUSTED),
+        **import_skops().load(path, trusted=TRUSTED),
     )
     expected = (len(model.wiring.channels), model.window)
     if (

@@ -128,3 +128,10 @@ def test_a_dask_cluster_gives_the_same_results_and_survives_a_lost_worker(tmp_pa
         assert stopper.pid not in client.run(os.getpid).values()
     assert survivor.cv_results_["params"] == alone.cv_results_["params"]
     assert_allclose(survivor.convergence_, alone.convergence_)
+
+
+def test_a_model_file_opens_without_torch():
+    script = (
+        "import sys, skgearfault as gf; gf.persistence.load_model(sys.argv[1]); print(*sys.modules)"
+    )
+    assert b" torch " not in python(script, MODELS / "sdae-kelm.skops")

@@ -252,7 +252,8 @@ def test_an_edit_within_one_line_never_disturbs_the_others_silently(
 
 INDEXES = [
     "file,label,fs,rpm,load\na.csv,ok,25600,1480.5,1.5\nb.csv,齿轮,25600,,2\nc.csv,ok,25600,990,2\n",
-    "\ufeffsep=;\r\nRig 7;;\r\n\r\n File ;LABEL;Fs (Hz);RPM;Load;\r\na.csv; ok ;25 600;1480,5;1,5;\r\n;;;;;\r\n"
+    "\ufeffsep=;\r\nRig 7;;\r\n\r\n File ;LABEL;Fs (Hz);RPM;Load;\r\n"
+    "a.csv; ok ;25 600;1480,5;1,5;\r\n;;;;;\r\n"
     "b.csv;齿轮;25600 Hz;;2\r\nc.csv;OK;25.600,0;990;2,0\r\n",
     "label\tfile\tload\tfs\trpm\n"
     'ok\ta.csv\t1.5\t2.56E4\t"1,480.5"\n'

@@ -60,13 +60,17 @@ class Block:
         envelopes = np.abs(fft.ifft(bands))
         return envelopes / (envelopes.mean(axis=-1, keepdims=True) + np.float32(1e-20))
 
-    @cached_property
+    @property
     def steady(self) -> "Block":
         """This block, resampled to its mean speed in the windows where speed varies."""
+        return self._resampled or self  # caching self would keep every block alive in a cycle
+
+    @cached_property
+    def _resampled(self) -> "Block | None":
         assert self.pace is not None
         varying = np.flatnonzero(np.ptp(self.pace, axis=1) > STEADY * self.pace[:, 0])
         if not len(varying):
-            return self
+            return None
         from skgearfault.signal._orders import steady_speed  # loads numba
 
         signal = self.signal.copy()
