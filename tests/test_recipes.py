@@ -21,7 +21,7 @@ TRAIN = GROUPS < 8
 
 def quick(recipe):
     if "search" in recipe.named_steps:
-        space = recipe["search"].set_params(n_iter=3).param_distributions
+        space = recipe["search"].set_params(n_iter=3, n_jobs=1).param_distributions
         space |= {key: randint(20, 22) for key in space if key.endswith("max_epochs")}
     return recipe
 

@@ -19,13 +19,14 @@ from sklearn.datasets import make_classification
 X, y = make_classification({n} + 5000, 46, n_informative=12, n_classes=8, random_state=0)
 """
 PEAK = """
-import tracemalloc
+import resource
 from sklearn.kernel_ridge import KernelRidge
-for model, targets in ((gf.KELMClassifier(), y), (KernelRidge(kernel="rbf"), np.eye(8)[y])):
-    tracemalloc.start()
-    model.fit(X[:4000], targets[:4000])
-    print(f"{type(model).__name__} {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB", end=". ")
-    tracemalloc.stop()
+model, y = {model}
+model.fit(X[:700], y[:700])
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+model.fit(X[:4000], y[:4000])
+after = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print(f"the fit adds {{(after - before) / 1024:.0f}} MiB")
 """
 SOLVE = """
 model = gf.KELMClassifier(solver="{solver}").fit(X[5000:], y[5000:])
@@ -42,7 +43,7 @@ RECIPE = """
 import sys, numpy as np, skgearfault as gf
 data = gf.datasets.load_folder(sys.argv[1], window=16384)
 rows = np.linspace(0, len(data.y) - 1, 600, dtype=int)
-recipe = gf.recipes.make_sapso_sdae_kelm(random_state=0, n_jobs={n_jobs})
+recipe = gf.recipes.make_sapso_sdae_kelm(random_state=0)
 recipe.fit(data.X[rows], data.y[rows], search__groups=data.groups[rows])
 """
 COMPILE = """
@@ -149,16 +150,15 @@ def commands(data):
 
 
 def large_fits(data):
-    yield run("Peak allocation in a fit on 4000 rows", "-c", ROWS.format(n=4000) + PEAK)
+    models = {
+        "KELM": "gf.KELMClassifier(), y",
+        "KernelRidge": 'KernelRidge(kernel="rbf"), np.eye(8)[y]',
+    }
+    for name, model in models.items():
+        yield run(f"{name}, 4,000 synthetic rows", "-c", (ROWS + PEAK).format(n=4000, model=model))
     for n, solver in ((10_000, "exact"), (10_000, "nystroem"), (200_000, "nystroem")):
         yield run(
             f"KELM, {solver}, {n:,} synthetic rows", "-c", (ROWS + SOLVE).format(n=n, solver=solver)
         )
     yield run("GearFaultClassifier, 50,000 windows of 2 x 4096", "-c", MANY_WINDOWS)
-    for n_jobs in (None, 2):
-        yield run(
-            f"make_sapso_sdae_kelm(n_jobs={n_jobs}), 600 windows",
-            "-c",
-            RECIPE.format(n_jobs=n_jobs),
-            Path(data, "phm09_spur"),
-        )
+    yield run("make_sapso_sdae_kelm, 600 windows", "-c", RECIPE, Path(data, "phm09_spur"))

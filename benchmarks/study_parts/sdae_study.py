@@ -34,7 +34,7 @@ def build(name, setting, fs):
         return recipe.set_params(search__estimator__cnn__max_epochs=max(1, round(30 * share)))
     make = recipes.make_pso_sdae_kelm if name == "PSO-SDAE-KELM" else recipes.make_sapso_sdae_kelm
     kind = next((kind for kind, label in INPUTS.items() if label == name), None)
-    recipe = make(kind, as_published=name not in OURS, random_state=seed)
+    recipe = make(kind, as_published=name not in OURS, n_jobs=1, random_state=seed)
     space = recipe["search"].param_distributions
     (key,) = (key for key in space if key.endswith("max_epochs"))
     space[key] = randint(

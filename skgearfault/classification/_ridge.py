@@ -13,6 +13,7 @@ from scipy.linalg import blas, lapack
 from skgearfault._blocks import row_blocks
 
 Gram = Callable[[slice, slice], np.ndarray]
+Solution = tuple[np.ndarray, np.ndarray] | None  # the Cholesky factor, and B
 PANEL = 96
 SINGLE_ROWS = 1200  # below this, refining costs more than a float32 factorisation saves
 
@@ -26,44 +27,52 @@ def solve_exact(
     bounded number of rows come almost free. Only one triangle of K is ever computed.
     """
     n = len(targets)
-    system = np.empty((n, n), order="F")
-    for panel in row_blocks(n, 1, PANEL):
-        system.T[panel, panel.start :] = gram(panel, slice(panel.start, n))
-    diagonal = np.einsum("ii->i", system)
+    # Transposed, each panel is the lower triangle's part of some columns.
+    panels = [gram(rows, slice(rows.start, n)) for rows in row_blocks(n, 1, PANEL)]
+    diagonal = np.concatenate([panel.diagonal() for panel in panels])
     # Below the rounding of K a ridge means nothing, and repeated rows would be singular.
     ridge = np.maximum(ridge, 4 * n * np.finfo(float).eps * np.abs(diagonal).max())
-    diagonal += ridge
     # The trace over the least ridge bounds the condition number.
     mild = n >= SINGLE_ROWS and 0 < diagonal.sum() / ridge.min() < 1e6
-    factor, dual = (mild and _solve_by_refinement(system, targets)) or _solve_directly(
-        system, targets
-    )
-    if dual is None:  # a kernel that is not positive definite
+    solution = _solve_by_refinement(panels, ridge, targets) if mild else None
+    solution = solution or _solve_directly(panels, ridge, targets)
+    if solution is None:  # a kernel that is not positive definite
         inverse = linalg.pinvh(gram(slice(0, n), slice(0, n)) + np.diag(ridge))
         return inverse @ targets, inverse.diagonal()[n - n_last :]
+    factor, dual = solution
     corner = lapack.dtrtri(np.tril(factor[n - n_last :, n - n_last :]), lower=True)[0]
     return dual, np.einsum("ij,ij->j", corner, corner)
 
 
-def _solve_directly(
-    system: np.ndarray, targets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray | None]:
-    factor, failed = lapack.dpotrf(system, lower=True, overwrite_a=True, clean=False)
-    return factor, None if failed else lapack.dpotrs(factor, targets, lower=True)[0]
+def _factorise(panels: list[np.ndarray], ridge: np.ndarray, dtype: type) -> np.ndarray | None:
+    """The lower Cholesky factor of K + diag(ridge), or None if there is none."""
+    system: np.ndarray = np.empty((len(ridge), len(ridge)), dtype, order="F")
+    for rows, panel in zip(row_blocks(len(ridge), 1, PANEL), panels, strict=True):
+        system.T[rows, rows.start :] = panel
+    np.einsum("ii->i", system)[:] += ridge
+    potrf = lapack.get_lapack_funcs("potrf", [system])
+    factor, failed = potrf(system, lower=True, overwrite_a=True, clean=False)
+    return None if failed else factor
+
+
+def _solve_directly(panels: list[np.ndarray], ridge: np.ndarray, targets: np.ndarray) -> Solution:
+    factor = _factorise(panels, ridge, np.float64)
+    return None if factor is None else (factor, lapack.dpotrs(factor, targets, lower=True)[0])
 
 
 def _solve_by_refinement(
-    system: np.ndarray, targets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray] | None:
+    panels: list[np.ndarray], ridge: np.ndarray, targets: np.ndarray
+) -> Solution:
     """Factorise in float32, twice as fast, and refine to float64; None if that does not work."""
-    single = np.empty(system.shape, np.float32, order="F")
-    for panel in row_blocks(len(system), 1, PANEL):
-        single[panel.start :, panel] = system[panel.start :, panel]
-    factor, failed = lapack.spotrf(single, lower=True, overwrite_a=True, clean=False)
+    if (factor := _factorise(panels, ridge, np.float32)) is None:
+        return None
     dual, residual = np.zeros_like(targets), targets
-    for _ in range(0 if failed else 10):
+    for _ in range(10):
         dual += lapack.spotrs(factor, residual, lower=True)[0]
-        residual = targets - blas.dsymm(1.0, system, dual, lower=True)
+        residual = targets - ridge[:, None] * dual
+        for rows, panel in zip(row_blocks(len(ridge), 1, PANEL), panels, strict=True):
+            residual[rows] -= panel @ dual[rows.start :]
+            residual[rows.stop :] -= panel[:, len(panel) :].T @ dual[rows]
         if np.abs(residual).max() < 1e-10:
             return factor, dual
     return None

@@ -36,7 +36,7 @@ def make_sapso_sdae_kelm(
     n_iter: int = 30,
     target_score: float | None = None,
     device: str = "cpu",
-    n_jobs: int | None = None,
+    n_jobs: int | None = -1,
     random_state: Any = None,
 ) -> Pipeline:
     """SAPSO-SDAE-KELM: a swarm tunes the autoencoder's widths, rate, noise and epochs.
@@ -58,8 +58,9 @@ def make_sapso_sdae_kelm(
     target_score : float, default=None
         Stop once the fitness reaches this, such as 0.99, or -0.01 for the study's RMSE.
     device : str, default="cpu"
-    n_jobs : int, default=None
-        Threads for the features, and processes for the search.
+    n_jobs : int, default=-1
+        Threads for the features, and processes for the search. One small network cannot keep
+        several cores busy, so by default each core trains its own.
     random_state : int, RandomState or None, default=None
 
     Examples
