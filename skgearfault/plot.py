@@ -73,6 +73,7 @@ def plot_decomposition(
         ax.plot(time, row + offset, color="C0", linewidth=0.6)
     for upper, offset in zip(envelopes, offsets[1:], strict=False):
         ax.plot(time, upper + offset, color="C1", linewidth=0.8)
+    ax.locator_params(axis="x", nbins=5)
     ax.set_yticks(offsets, ["Signal", *(f"PF{k + 1}" for k in range(len(components))), "Residual"])
     return ax
 

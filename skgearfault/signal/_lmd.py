@@ -80,7 +80,7 @@ def _decompose_one(x: ArrayLike, max_components: int, *, robust: bool) -> Decomp
     signal = check_signal(x, min_length=3, single=True)
     check_count(len(signal), "The signal's length", 3, MAX_WINDOW)
     limit = check_count(max_components, "max_components", 1, MAX_COMPONENTS)
-    components, envelopes = np.empty((2, 1, limit, len(signal)))
+    components, envelopes = (np.empty((1, limit, len(signal))) for _ in range(2))
     counts = np.empty(1, np.int64)
     decompose(
         np.require(signal[None], None, ["C", "A", "W"]), robust, components, envelopes, counts

@@ -251,9 +251,11 @@ def decompose(
                 break
             carrier, envelope, component = states[best, 0], states[best, 1], components[row, k]
             for i in range(n):
-                remainder[i] -= carrier[i] * envelope[i]
-                component[i] = carrier[i] * envelope[i] * peak
+                product = carrier[i] * envelope[i]
+                remainder[i] -= product
+                component[i] = product * peak
             if len(envelopes):
+                scaled = envelopes[row, k]
                 for i in range(n):
-                    envelopes[row, k, i] = envelope[i] * peak
+                    scaled[i] = envelope[i] * peak
             counts[row] = k + 1
