@@ -1,7 +1,6 @@
 """scikit-learn's own checks, with no expected failures. The settings suit their short rows."""
 
 import pytest
-from scipy.stats import loguniform
 from sklearn.base import clone
 from sklearn.utils import estimator_checks as checks
 
@@ -30,8 +29,8 @@ ESTIMATORS = [
     gf.KELMClassifier(),
     gf.KELMClassifierCV(5, gammas=4),
     gf.ELMClassifier(random_state=0),
-    gf.SSASearchCV(gf.PNNClassifier(), {"sigma": loguniform(0.1, 1)}, **SMALL),
-    gf.SAPSOSearchCV(gf.KELMClassifier(), {"C": loguniform(1, 10)}, **SMALL),
+    gf.SSASearchCV(gf.PNNClassifier(), {"sigma": [0.1, 0.2, 0.3, 0.5, 0.7, 1.0]}, **SMALL),
+    gf.SAPSOSearchCV(gf.KELMClassifier(), {"C": [1, 2, 3, 5, 7, 10]}, **SMALL),
     ms.QPSOSearchCV(gf.PNNClassifier(), {"sigma": [0.2, 0.5]}, **SMALL),
 ]
 
