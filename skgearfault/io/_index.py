@@ -34,7 +34,7 @@ def read_index(path: Path) -> pd.DataFrame:
         except UnicodeDecodeError as error:
             raise ValueError('It is not UTF-8 text. Save it as "CSV UTF-8".') from error
         start, separator, names = _find_header(lines)
-        rows = {}
+        rows: dict[int, dict[str, str | float]] = {}
         for number, line in _join_quoted(lines, start + 1):
             cells = split_line(line, separator)
             named = {name for name, cell in zip(names, cells, strict=False) if cell}

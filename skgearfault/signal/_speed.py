@@ -38,7 +38,7 @@ def tachometer_speed(pulses: ArrayLike, fs: float, pulses_per_rev: int = 1) -> n
         )
     usual = median_filter(np.diff(edges), 11, mode="mirror")
     keep, previous = np.ones(len(edges), bool), 0
-    for late in np.flatnonzero(np.diff(edges) < 0.6 * usual) + 1:
+    for late in (np.flatnonzero(np.diff(edges) < 0.6 * usual) + 1).tolist():
         previous = late - 1 if keep[late - 1] else previous
         keep[late] = edges[late] - edges[previous] >= 0.6 * usual[late - 1]
     periods = np.diff(edges[keep]) / usual[keep[1:]]
