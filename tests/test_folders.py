@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 import soundfile
@@ -5,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import resample_poly
 
 from skgearfault.datasets import load_folder
-from skgearfault.workflows import evaluate
+from skgearfault.workflows import evaluate, inspect
 
 PULSES = 0.5 * (np.arange(8000) % 160 < 40)
 
@@ -130,3 +132,14 @@ def test_the_rate_cannot_become_the_label(tmp_path, method):
     score = evaluate(tmp_path, method=method, window=1024)
     assert "12 recording(s) at 12000 Hz were resampled" in " ".join(score.notes)
     assert score.balanced_accuracy < 0.68
+
+
+def test_a_single_file_takes_its_speed_from_the_current_index(folder):
+    for rpm in (1500, 900):
+        (folder / "index.csv").write_text(f"file,label,rpm\nOK\\2.wav,a,{rpm}\nok/10.wav,a,\n")
+        os.utime(folder / "index.csv", (rpm, rpm))
+        assert [inspect(folder / name).rpm for name in ("ok/2.wav", "ok/10.wav", "worn/1.wav")] == [
+            rpm,
+            None,
+            None,
+        ]

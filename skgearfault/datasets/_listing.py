@@ -1,7 +1,7 @@
 """Which recordings a folder holds."""
 
 import re
-from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -46,13 +46,25 @@ def look_up(path: Path) -> dict[str, float]:
     """The ``fs`` and ``rpm`` that an index beside a file, or one folder up, gives for it."""
     for folder in path.absolute().parents[:2]:
         if folder.is_dir() and (index := _find_index(folder)):
-            with suppress(ValueError):  # not an index of ours, so it says nothing
-                table = read_index(index)
-                names = table["file"].str.replace("\\", "/").str.removeprefix("./").str.casefold()
-                own = table[names == path.absolute().relative_to(folder).as_posix().casefold()]
-                if len(own) == 1:
-                    return own.filter(["fs", "rpm"]).iloc[0].dropna().to_dict()
+            name = path.absolute().relative_to(folder).as_posix().casefold()
+            if (own := _settings_by_file(index, index.stat().st_mtime_ns).get(name)) is not None:
+                return dict(own)
     return {}
+
+
+@lru_cache(maxsize=16)
+def _settings_by_file(index: Path, modified: int) -> dict[str, dict[str, float]]:
+    """An index is read once for all its files, and again when its ``modified`` time changes."""
+    try:
+        table = read_index(index)
+    except ValueError:  # not an index of ours, so it says nothing
+        return {}
+    names = table["file"].str.replace("\\", "/").str.removeprefix("./").str.casefold()
+    settings = table.filter(["fs", "rpm"])
+    return {
+        names[line]: settings.loc[line].dropna().to_dict()
+        for line in names.drop_duplicates(keep=False).index
+    }
 
 
 def _find_index(folder: Path) -> Path | None:
