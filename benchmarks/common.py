@@ -59,6 +59,7 @@ SETS = {
     "mfpt": ("mfpt", [0], 8192),
     "tooth": ("broken_tooth", [1], 4096),
     "cwru": ("cwru", [0], 4096),
+    "rotor": ("adi_rotor", [0, 1, 2], 8192),
 }
 
 
@@ -123,6 +124,12 @@ TASKS |= {
     name.replace("spur", "helical"): replace(task, data="helical")
     for name, task in TASKS.items()
     if task.data == "spur"
+}
+ROTOR_TASKS = {
+    "rotor-speed": Task("rotor", "speed"),
+    "rotor-load": Task("rotor", "load"),
+    "rotor-noise": Task("rotor", "speed % 1200", train_snr_db=-10, test_snr_db=-10),
+    "rotor-noisy-test": Task("rotor", "speed % 1200", test_snr_db=0),
 }
 SECOND_OPINIONS = {
     "spur-load-one-sensor": Task("spur, one sensor", "load"),

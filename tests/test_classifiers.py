@@ -119,9 +119,10 @@ def test_calibration_sees_true_leave_one_out_scores(monkeypatch, solver):
     (X, y, targets), seen = blobs(40), []
     monkeypatch.setattr(_base, "CALIBRATION_ROWS", 7)
     monkeypatch.setattr(_base, "fit_sharpness", lambda scores, *_: seen.append(scores) or 1.0)
+    last = KELMClassifier(10, gamma=0.1).fit(X, y).support_[-7:]
     KELMClassifier(10, gamma=0.1, solver=solver).fit(X, y)
     refits = cross_val_predict(KernelRidge(alpha=0.1, kernel="rbf", gamma=0.1), X, targets, cv=40)
-    assert_allclose(seen[0], refits[np.random.default_rng(0).permutation(40)[-7:]], atol=1e-7)
+    assert_allclose(seen[1], refits[last], atol=1e-7)
 
 
 @pytest.mark.parametrize("model", [KELMClassifier(10), ELMClassifier(random_state=0)])

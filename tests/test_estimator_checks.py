@@ -15,6 +15,8 @@ TRANSFORMERS = [
     gf.RLMDPermEntropyTransformer(order=2),
     fe.EMDPermEntropyTransformer(order=2),
     fe.DiscriminantTransformer(),
+    fe.SeparationScaler(),
+    fe.CappedPCA(2),
     fe.EMDPermEntropyTransformer(2, order=2, n_trials=2, random_state=0),
     gf.SDAETransformer((4, 3), max_epochs=2, random_state=0),
     fe.LogSpectrumTransformer(),
@@ -25,6 +27,7 @@ TRANSFORMERS = [
 ]
 ESTIMATORS = [
     *TRANSFORMERS,
+    fe.NoiseAugmenter(random_state=0),
     gf.GearFaultClassifier(random_state=0),
     gf.PNNClassifier(),
     gf.KELMClassifier(),

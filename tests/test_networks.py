@@ -22,7 +22,7 @@ from skgearfault import KELMClassifier, SDAETransformer
 from skgearfault._training import _autoencoder, _cnn, _descent, _net, _stages
 from skgearfault._training._stack import Stack
 from skgearfault.feature_extraction import WaveletCNNTransformer
-from skgearfault.feature_extraction._sdae_training import weighted_targets
+from skgearfault.feature_extraction._sdae_training import class_numbers, weighted_targets
 from skgearfault.signal import wavelet_image
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
@@ -31,6 +31,7 @@ DEVICES = ["cpu", pytest.param("cuda", marks=needs_cuda)]
 
 def stage(**changes):
     usual = {"activation": "logistic", "corruption": "masking", "optimizer": "adam"}
+    usual["linear_output"] = False
     rest = {"batch_size": 16, "pretrain": True, "fine_tune": True, "callbacks": [], "device": "cpu"}
     return _autoencoder.Settings(**usual | rest | changes)
 
@@ -55,22 +56,31 @@ class Watch(callbacks.Callback):
 
 
 @pytest.mark.parametrize(("name", "kind"), [("adam", torch.optim.Adam), ("sgd", torch.optim.SGD)])
-@pytest.mark.parametrize(("activation", "n_classes"), [("logistic", 0), ("tanh", 3)])
+@pytest.mark.parametrize(
+    ("activation", "linear_output", "n_classes"),
+    [("logistic", False, 0), ("tanh", False, 3), ("tanh", True, 0), ("relu", True, 3)],
+)
 @pytest.mark.parametrize("device", DEVICES)
-def test_closed_form_training_equals_autograd(name, kind, activation, n_classes, device):
+def test_closed_form_training_equals_autograd(
+    name, kind, activation, linear_output, n_classes, device, monkeypatch
+):
+    monkeypatch.setattr(_autoencoder, "measure_strides", lambda stack, *_: stack.movable())
     rng = np.random.default_rng(0)
     X, layers = rng.random((40, 6)), [rng.normal(size=s) for s in [(5, 7), (3, 6), (5, 4), (6, 6)]]
+    if activation == "relu":  # which does not bound what large weights make
+        layers = [0.5 * layer for layer in layers]
     targets = np.eye(4)[np.arange(40) % 4, :n_classes]  # every fourth row has no label
-    stack = Stack([layers], activation, n_classes, torch.device(device))
+    row_weights = rng.uniform(0.5, 1.5, 40) if linear_output else np.ones(40)
+    stack = Stack([layers], activation, linear_output, n_classes, torch.device(device))
     (losses,) = _autoencoder.train_stage(
         stack,
         stack.lay_out(X),
-        targets,
-        np.zeros(40, bool),
+        _autoencoder.Supervision(targets, row_weights, np.zeros(40, bool)),
         [_autoencoder.Member((5, 3), 0.0, 0.01, 3, 0.7)],
-        stage(optimizer=name, activation=activation),
+        stage(optimizer=name, activation=activation, linear_output=linear_output),
         seed=1,
     )
+    unit = {"logistic": torch.sigmoid, "tanh": torch.tanh, "relu": torch.relu}[activation]
     theirs = [torch.tensor(layer, requires_grad=True) for layer in layers]
     head = torch.zeros(n_classes, 4, dtype=torch.float64, requires_grad=True)
     optimizer = kind([*theirs, head], lr=0.01)
@@ -80,8 +90,9 @@ def test_closed_form_training_equals_autograd(name, kind, activation, n_classes,
             outputs = [torch.tensor(X[rows])]
             for layer in theirs:
                 linear = outputs[-1] @ layer[:, :-1].T + layer[:, -1]
-                outputs.append(linear.tanh() if activation == "tanh" else linear.sigmoid())
-            loss = ((outputs[-1] - outputs[0]) ** 2).sum(axis=1).mean() / 2
+                outputs.append(linear if linear_output and layer is theirs[-1] else unit(linear))
+            errors = ((outputs[-1] - outputs[0]) ** 2).sum(axis=1)
+            loss = (errors * torch.tensor(row_weights[rows])).mean() / 2
             if n_classes:
                 logits, labels = outputs[2] @ head[:, :-1].T + head[:, -1], torch.tensor(rows % 4)
                 surprise = torch.nn.CrossEntropyLoss(ignore_index=3, reduction="sum")
@@ -98,7 +109,8 @@ def test_closed_form_training_equals_autograd(name, kind, activation, n_classes,
 @pytest.mark.parametrize(
     ("kind", "activation", "shares", "deviation"),
     [
-        ("masking", "logistic", [0, 0.2, 0], 0.2),
+        ("masking", "tanh", [0, 0.2, 0], 0.2),
+        ("masking", "logistic", [0, 0, 0], 0),
         ("salt_and_pepper", "logistic", [0, 0.1, 0.1], 0.05**0.5),
         ("salt_and_pepper", "tanh", [0.1, 0, 0.1], 0.24**0.5),
         ("gaussian", "logistic", [0, 0, 0], 0.2),
@@ -106,10 +118,12 @@ def test_closed_form_training_equals_autograd(name, kind, activation, n_classes,
 )
 def test_corruption_has_the_stated_distribution(kind, activation, shares, deviation):
     rows, settings = torch.full((1, 300, 320), 0.5), stage(corruption=kind, activation=activation)
-    feed = _autoencoder.Feed(rows, rows[..., :0], torch.full((1, 1, 320), 0.2), settings)
+    feed = _autoencoder.Feed(
+        rows, rows[..., :0], np.ones(300), torch.full((1, 1, 320), 0.2), settings
+    )
     feed.draw([0])
     feed.fill()
-    noisy = feed.noisy.numpy()
+    noisy = feed.whole.noisy.numpy()
     assert_allclose([np.mean(noisy == end) for end in (-1, 0, 1)], shares, atol=0.005)
     assert noisy.std() == pytest.approx(deviation, abs=0.005)
 
@@ -117,7 +131,8 @@ def test_corruption_has_the_stated_distribution(kind, activation, shares, deviat
 candidates = st.fixed_dictionaries(
     {
         "hidden_layer_sizes": st.lists(st.integers(1, 40), min_size=2, max_size=2).map(tuple),
-        "noise_level": st.floats(0, 0.5),
+        # Without noise the start can be the optimum, where Adam magnifies rounding.
+        "noise_level": st.floats(0.05, 0.5),
         "learning_rate": st.floats(1e-3, 1e-2),
         "max_epochs": st.integers(1, 4),
         "label_weight": st.floats(0, 2),
@@ -129,7 +144,8 @@ candidates = st.fixed_dictionaries(
 @settings(max_examples=15, deadline=None)
 @given(
     swarm=st.lists(candidates, min_size=2, max_size=4),
-    activation=st.sampled_from(["logistic", "tanh"]),
+    activation=st.sampled_from(["logistic", "tanh", "relu"]),
+    scaling=st.sampled_from(["robust", "column"]),
     corruption=st.sampled_from(["masking", "gaussian", "salt_and_pepper"]),
     optimizer=st.sampled_from(["adam", "sgd"]),
     fine_tune=st.sampled_from([False, True, "supervised"]),
@@ -203,11 +219,15 @@ def test_captures_share_a_stream_take_turns_and_leave_no_graph_to_the_collector(
 
     class Graph:
         def replay(self):
+            assert _net._GRAPH_LOCK.locked()
             events.append("replay")
+
+        def __del__(self):  # which frees the workspace that another thread's graph would use
+            events.append("freed in turn" if _net._GRAPH_LOCK.locked() else "freed out of turn")
 
     @contextmanager
     def capture(graph, stream, capture_error_mode):
-        assert _net._CAPTURING.locked()
+        assert _net._GRAPH_LOCK.locked()
         assert not graphs  # collecting an earlier one now would spoil this capture
         graphs.add(graph)
         streams.append(stream)
@@ -221,6 +241,7 @@ def test_captures_share_a_stream_take_turns_and_leave_no_graph_to_the_collector(
     monkeypatch.setattr(
         _autoencoder, "replayed", lambda work, _: _net.replayed(work, torch.device("cuda"))
     )
+    monkeypatch.setattr(_autoencoder, "graph_turn", lambda _: _net.graph_turn(torch.device("cuda")))
     _net._side_stream.cache_clear()
     gc.disable()
     try:
@@ -228,7 +249,7 @@ def test_captures_share_a_stream_take_turns_and_leave_no_graph_to_the_collector(
     finally:
         gc.enable()
         _net._side_stream.cache_clear()
-    assert events == ["capture", "replay", "replay"] * 2
+    assert events == ["capture", "replay", "replay", "freed in turn"] * 2
     assert streams[0] is streams[1]
 
 
@@ -242,7 +263,7 @@ def faint_classes(n):
 def test_supervised_fine_tuning_keeps_what_reconstruction_drops(share):
     X, y = faint_classes(400)
     given = np.where(np.arange(300) < 300 * share, y[:300], -1)
-    model = SDAETransformer(3, activation="tanh", scaling="shared", label_weight=5, random_state=0)
+    model = SDAETransformer(3, scaling="shared", label_weight=5, max_epochs=50, random_state=0)
     scores = []
     for fine_tune in (True, "supervised"):
         codes = model.set_params(fine_tune=fine_tune).fit(X[:300], given).transform(X)
@@ -278,7 +299,8 @@ def test_pretraining_learns_from_unlabelled_rows_and_labels_are_ignored_unless_a
     ],
 )
 def test_minus_one_marks_no_label_unless_it_is_a_class(y, marker, expected):
-    assert_allclose(weighted_targets(np.asarray(y), marker), expected)
+    ones = np.ones(len(y))
+    assert_allclose(weighted_targets(class_numbers(np.asarray(y), ones, marker), ones), expected)
 
 
 def test_supervised_form_passes_the_estimator_checks():
@@ -330,6 +352,8 @@ def test_callbacks_take_skorchs_other_forms_and_nothing_else(tmp_path):
     assert (tmp_path / "params.pt").exists()
     with pytest.raises(ValueError, match="skorch callbacks, got 'stop'"):
         model.set_params(callbacks=["stop"]).fit(X)
+    with pytest.raises(ValueError, match="Freezer is not supported"):
+        model.set_params(callbacks=[callbacks.Freezer("*")]).fit(X)
 
 
 def test_a_tenth_is_held_out_of_two_recordings_per_class():
@@ -352,7 +376,7 @@ def test_a_pipeline_takes_routed_groups():
 def test_training_with_noise_repairs_corrupted_rows_better():
     X, errors = low_rank(700), []
     corrupted = np.where(
-        np.random.default_rng(1).random((200, 24)) < 0.3, X[:500].min(axis=0), X[500:]
+        np.random.default_rng(1).random((200, 24)) < 0.3, X[:500].mean(axis=0), X[500:]
     )
     for level in (0.3, 0):
         model = SDAETransformer((20, 12), noise_level=level, random_state=0).fit(X[:500])
@@ -373,7 +397,7 @@ def test_quality_measures_are_over_the_scaled_entries(scaling):
     )
     assert model.score(X) == pytest.approx(-np.sqrt(np.mean((clean - rebuilt) ** 2)))
     assert model.reconstruction_correlation(X) == pytest.approx(
-        np.corrcoef(clean.ravel(), rebuilt.ravel())[0, 1]
+        np.corrcoef(*((A - A.mean(axis=0)).ravel() for A in (clean, rebuilt)))[0, 1]
     )
     assert model.reconstruction_correlation(X) > 0.95
 
@@ -453,7 +477,7 @@ def test_rows_unlike_the_training_rows_score_lower():
     X = low_rank(300)
     model = SDAETransformer(8, random_state=0).fit(X[:200])
     rebuilt = model.inverse_transform(model.transform(X))
-    errors = (rebuilt - X) / np.ptp(X[:200], axis=0)
+    errors = (rebuilt - X) / model.scale_
     assert_allclose(model.score_samples(X), -np.sqrt(np.mean(errors**2, axis=1)))
     scrambled = np.random.default_rng(0).permuted(X[200:], axis=0)
     assert model.score_samples(scrambled).max() < np.median(model.score_samples(X[200:]))

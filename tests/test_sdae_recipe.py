@@ -74,7 +74,7 @@ def test_recipe_takes_routed_groups_and_scores_as_one_by_one(as_published, monke
     assert batches == [3] * search.n_splits_ + [1]  # the last is the refit
     grid = [{name: [value] for name, value in c.items()} for c in search.cv_results_["params"]]
     alone = GridSearchCV(search.estimator, grid, scoring=search.scoring, cv=search.cv, refit=False)
-    rows = recipe[: list(recipe.named_steps).index("search")].transform(X)
+    rows = recipe[: list(recipe.named_steps).index("search")].fit_transform(X, Y)
     expected = alone.fit(rows, Y, groups=GROUPS).cv_results_["mean_test_score"]
     assert_allclose(search.cv_results_["mean_test_score"], expected, atol=1e-5)
 

@@ -34,6 +34,15 @@ CLAIMS = {
 }
 
 
+LEAST_EXPLAINED = 0.1  # of its training rows' variance, by a network that counts as trained
+
+
+def trained(results, column, study, experiment, part=None):
+    """Whether every autoencoder behind one side of a claim learned something."""
+    runs = [run.get(part, {}) if part else run for run in results[study, experiment][column]]
+    return all(run.get("explained", 1) >= LEAST_EXPLAINED for run in runs)
+
+
 def pooled(results, column, study, experiment, part=None):
     """The predictions of all seeds as one evaluation, in which a recording counts once."""
     seeds = [run for run in results[study, experiment][column] if part in (None, *run)]
@@ -51,7 +60,13 @@ def claim_rows(results):
         tests = [paired_test(*(pooled(results, c, *side) for side in sides)) for c in columns]
         chances = ["< 0.001" if t.p_value < 0.001 else f"{t.p_value:.3f}" for t in tests]
         leads = [f"{100 * test.difference:+.1f}" for test in tests]
-        rows.append([claim, *map("{} ({})".format, leads, chances)])
+        cells = [
+            f"{lead} ({chance})"
+            if all(trained(results, c, *side) for side in sides)
+            else "not tested"
+            for c, lead, chance in zip(columns, leads, chances, strict=True)
+        ]
+        rows.append([claim, *cells])
     for study, experiment in (("sdae", "depths"), ("pnn", "RLMD-SSA-PNN")):
         runs = results[study, experiment].values()
         counts = [len({name for run in seeds for name in run["recordings"]}) for seeds in runs]

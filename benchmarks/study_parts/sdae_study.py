@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 from scipy.stats import randint
 from sklearn.base import clone
-from sklearn.decomposition import PCA
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
@@ -16,7 +15,8 @@ from skgearfault import (
     SDAETransformer,
     recipes,
 )
-from skgearfault.model_selection import fit_with_groups
+from skgearfault.feature_extraction import CappedPCA
+from skgearfault.model_selection import fit_with_groups, parts_of
 from skgearfault.signal import add_noise, amplitude_spectrum
 
 from study_parts.setting import attempt
@@ -50,6 +50,12 @@ def build(name, setting, fs):
     return recipe
 
 
+def explained(model):
+    """How much of its training rows the model's autoencoder rebuilds, if it has one."""
+    networks = [part for part in parts_of(model) if isinstance(part, SDAETransformer)]
+    return {"explained": networks[0].explained_variance_ratio_} if networks else {}
+
+
 def method(name, setting):
     """Tune and test one method; with the first seed, train its choice again at each noise level."""
     X, y, groups, fs = setting.windows()
@@ -63,13 +69,15 @@ def method(name, setting):
         model = Pipeline(
             [(f"best_{k}", getattr(step, "best_estimator_", step)) for k, step in model.steps]
         )
+        found |= explained(model)
     if name in INPUTS.values():
         found["codes"] = model[:-1].transform(X[test])
         found["losses"] = model["best_search"].loss_curves_
     for snr_db in SNRS_DB if name in (*COMPARED, *OURS) and setting.seed == 0 else ():
         noisy = add_noise(X, snr_db, [setting.seed, 1])
         refit = partial(fit_with_groups, clone(model), noisy[train], y[train], groups[train])
-        found[f"{snr_db} dB"] = attempt(refit, noisy[test], y[test])[1]
+        refitted, scores = attempt(refit, noisy[test], y[test])
+        found[f"{snr_db} dB"] = scores | explained(refitted)
     return found
 
 
@@ -77,13 +85,12 @@ def fixed_sdae(setting, depth=3):
     """The settings that the study reports for its time input."""
     epochs = round(600 * setting.budget.epoch_share)
     options = {"optimizer": "sgd", "learning_rate": 0.6, "noise_level": 0.3, "max_epochs": epochs}
-    return SDAETransformer((69, 55, 46, 38, 30)[:depth], random_state=setting.seed, **options)
+    options |= {"activation": "logistic", "scaling": "shared", "random_state": setting.seed}
+    return SDAETransformer((69, 55, 46, 38, 30)[:depth], **options)
 
 
 def reduce(rows, width=112):
-    return make_pipeline(MinMaxScaler(), PCA(min(width, len(rows) - 1), svd_solver="full")).fit(
-        rows
-    )
+    return make_pipeline(MinMaxScaler(), CappedPCA(width, svd_solver="full")).fit(rows)
 
 
 def run_fixed(setting, rows, fitted_on, width=112, depth=3, tune=False):
@@ -99,6 +106,7 @@ def run_fixed(setting, rows, fitted_on, width=112, depth=3, tune=False):
         fit = partial(KELMClassifierCV().fit, codes[train], y[train], held)
         found = attempt(fit, codes[test], y[test])[1] | {"untuned": found["accuracy"]}
     return found | {
+        "explained": sdae.explained_variance_ratio_,
         "rmse": -sdae.score(reduced[test]),
         "pearson": sdae.reconstruction_correlation(reduced[test]),
     }

@@ -27,6 +27,7 @@ REPORTED_IN_NOISE = {
 REPORTED_BY_DEPTH = {
     "accuracy": (99.33, 100, 98, 96.67),
     "untuned": ("",) * 4,
+    "explained": ("",) * 4,
     "rmse": (0.0125, 0.0093, 0.0392, 0.0534),
     "pearson": (0.983, 0.996, 0.976, 0.978),
 }
@@ -80,6 +81,10 @@ def all_tables(results):
         for k, depth in enumerate(sdae_study.DEPTHS)
     ]
     yield "Depth of the SDAE", table(["", "Reported", *columns], rows)
+
+    networks = [n for n in sdae_study.METHODS if "explained" in results["sdae", n][columns[0]][0]]
+    rows = [[name, *cells(results["sdae", name], lambda r: r["explained"], 2)] for name in networks]
+    yield "What the networks learned", table(["Training variance rebuilt", *columns], rows)
 
     rows = [
         [name, reported, *cells(results["sdae", name], lambda r: -r["convergence"][-1], 4)]

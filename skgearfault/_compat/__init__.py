@@ -13,6 +13,7 @@ from sklearn.utils.validation import _num_samples as count_rows
 
 __all__ = [
     "COUNT",
+    "METADATA_REQUEST",
     "POSITIVE",
     "Interval",
     "StrOptions",
@@ -25,5 +26,6 @@ __all__ = [
     "validate_parameter_constraints",
 ]
 
+METADATA_REQUEST = "_metadata_request"  # where set_fit_request and its kin leave their word
 COUNT = Interval(Integral, 1, None, closed="left")
 POSITIVE = Interval(Real, 0, np.inf, closed="neither")

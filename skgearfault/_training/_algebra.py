@@ -13,6 +13,8 @@ from skgearfault.exceptions import LimitError
 class TorchAlgebra:
     """The twin of the classifiers' NumPy `Algebra`, which documents the methods."""
 
+    multiplies_float32 = False  # a global setting of torch's can cut that to 10 bits
+
     def __init__(self, device: str) -> None:
         self.device = resolve_device(device)
         self.batch = 1 if self.device.type == "cpu" else 32

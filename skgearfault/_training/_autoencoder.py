@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from skorch.callbacks import Callback, EarlyStopping
+from skorch.callbacks import Callback, EarlyStopping, ParamMapper
 from torch import Tensor, nn
 
 from skgearfault._training._descent import Descent
-from skgearfault._training._net import LeanNet, replayed, to_tensor
-from skgearfault._training._stack import LANE, Stack, mean_loss
+from skgearfault._training._net import LeanNet, graph_turn, replayed, to_tensor
+from skgearfault._training._stack import LANE, Batch, Stack, mean_loss
+from skgearfault._training._strides import measure_strides
+
+STRIDE_ROWS = 64
 
 
 class Member(NamedTuple):
@@ -31,6 +34,7 @@ class Settings:
     """The settings that they share."""
 
     activation: str
+    linear_output: bool
     corruption: str
     optimizer: str
     batch_size: int
@@ -39,6 +43,19 @@ class Settings:
     callbacks: Sequence[Any]
     device: str
 
+    @property
+    def even_steps(self) -> bool:
+        """Whether all weights move at one rate: in plain descent that a bounded output tames."""
+        return self.optimizer == "sgd" and not self.linear_output
+
+
+class Supervision(NamedTuple):
+    """What goes with each row. ``targets`` has a column for each class, if labels are used."""
+
+    targets: np.ndarray
+    weights: np.ndarray
+    held: np.ndarray
+
 
 class Feed:
     """Rows in shuffled, corrupted batches, all in buffers that keep their place in memory.
@@ -46,16 +63,24 @@ class Feed:
     `draw` alone is random, and what it gives a network does not depend on the others.
     """
 
-    def __init__(self, rows: Tensor, targets: Tensor, levels: Tensor, settings: Settings) -> None:
+    def __init__(
+        self, rows: Tensor, targets: Tensor, weights: np.ndarray, levels: Tensor, settings: Settings
+    ) -> None:
         self.rows, self.targets, self.levels, self.settings = rows, targets, levels, settings
+        self.weights = to_tensor(weights[None, :, None], rows.device) if np.ptp(weights) else None
+        # Masking puts the mean in an element's place. Zero, which only tanh has near the mean,
+        # would add more variance than most columns have.
+        self.blank = None if settings.activation == "tanh" else rows.mean(1, keepdim=True)
         self.hit, self.salted = (2**16 * share * levels - 2**15 for share in (1, 0.5))
         self.order = torch.arange(rows.shape[1], device=rows.device)
         self.noise = torch.zeros_like(rows[0])
         # Lane by lane: more padding then adds columns without changing the first ones.
         self.lanes = self.noise.view(len(self.order), -1, LANE).transpose(0, 1)
-        self.noisy, self.clean, self.labels = map(torch.empty_like, (rows, rows, targets))
-        parts = (x.split(settings.batch_size, 1) for x in (self.noisy, self.clean, self.labels))
-        self.batches: list[tuple[Tensor, Tensor, Tensor]] = list(zip(*parts, strict=True))
+        noisy, clean, labels = map(torch.empty_like, (rows, rows, targets))
+        shuffled = None if self.weights is None else torch.empty_like(self.weights)
+        self.whole = Batch(noisy, clean, labels, shuffled)
+        starts = range(0, len(self.order), settings.batch_size)
+        self.batches = [_cut(self.whole, start, settings.batch_size) for start in starts]
 
     def __len__(self) -> int:
         return len(self.order)
@@ -72,16 +97,29 @@ class Feed:
 
     def fill(self) -> None:
         """Shuffle and corrupt the rows as drawn. A column whose level is 0 stays as it is."""
-        torch.index_select(self.rows, 1, self.order, out=self.clean)
-        torch.index_select(self.targets, 1, self.order, out=self.labels)
+        noisy, clean, labels, weights = self.whole
+        torch.index_select(self.rows, 1, self.order, out=clean)
+        torch.index_select(self.targets, 1, self.order, out=labels)
+        if self.weights is not None:
+            torch.index_select(self.weights, 1, self.order, out=weights)
         if self.settings.corruption == "gaussian":
-            torch.addcmul(self.clean, self.noise, self.levels, out=self.noisy)
+            torch.addcmul(clean, self.noise, self.levels, out=noisy)
             return
-        torch.ge(self.noise, self.hit, out=self.noisy).mul_(self.clean)
+        kept = torch.ge(self.noise, self.hit, out=noisy)
         if self.settings.corruption == "salt_and_pepper":
+            kept.mul_(clean)
             if self.settings.activation == "tanh":
-                self.noisy.masked_fill_(self.noise < self.hit, -1)
-            self.noisy.masked_fill_(self.noise < self.salted, 1)
+                noisy.masked_fill_(self.noise < self.hit, -1)
+            noisy.masked_fill_(self.noise < self.salted, 1)
+        elif self.blank is None:
+            kept.mul_(clean)
+        else:
+            torch.lerp(self.blank, clean, kept, out=noisy)
+
+
+def _cut(whole: Batch, start: int, size: int) -> Batch:
+    parts: Any = (None if part is None else part[:, start : start + size] for part in whole)
+    return Batch(*parts)
 
 
 class DenoisingNet(LeanNet):
@@ -96,10 +134,12 @@ class DenoisingNet(LeanNet):
         seed: int,
     ) -> None:
         adam, n_batches = settings.optimizer == "adam", len(feeds[0].batches)
+        sample = feeds[0].rows[:, :: max(1, len(feeds[0]) // STRIDE_ROWS)]
+        strides = None if settings.even_steps else measure_strides(stack, sample, adam)
         super().__init__(
             stack,
             criterion=nn.MSELoss,
-            optimizer=partial(Descent, adam=adam, n_batches=n_batches),
+            optimizer=partial(Descent, adam=adam, n_batches=n_batches, strides=strides),
             lr=members[0].learning_rate,
             max_epochs=max(member.max_epochs for member in members),
             batch_size=settings.batch_size,
@@ -133,7 +173,7 @@ class DenoisingNet(LeanNet):
             self.epoch_()
         else:
             self._batch_by_batch(iterator, training, prefix)
-        losses = mean_loss(iterator.clean, iterator.labels)
+        losses = mean_loss(iterator.whole)
         self.history.record(f"{prefix}_loss", losses[0])
         if self.callbacks_:  # what Checkpoint and PrintLog look for
             best = losses[0] < self.lowest_.get(prefix, np.inf)
@@ -148,14 +188,14 @@ class DenoisingNet(LeanNet):
         feed.fill()
         for batch in feed.batches:
             self.notify("on_batch_begin", batch=batch, training=training)
-            self.module_.compare(*batch, learn=training)
+            self.module_.compare(batch, learn=training)
             if training:
                 weights = list(self.module_.named_parameters())
                 self.notify("on_grad_computed", named_parameters=weights, batch=batch)
                 self.optimizer_.step()
-            loss = mean_loss(*batch[1:])[0]
+            loss = mean_loss(batch)[0]
             self.history.record_batch(f"{prefix}_loss", loss)
-            self.history.record_batch(f"{prefix}_batch_size", batch[0].shape[1])
+            self.history.record_batch(f"{prefix}_batch_size", batch.noisy.shape[1])
             self.notify("on_batch_end", batch=batch, training=training, loss=torch.tensor(loss))
         self.history.record(f"{prefix}_batch_count", len(feed.batches))
 
@@ -164,7 +204,7 @@ def _whole_epoch(stack: Stack, descent: Descent, feed: Feed) -> None:
     """Tensor operations alone, none of which waits for a value."""
     feed.fill()
     for step, batch in enumerate(feed.batches):
-        stack.compare(*batch, learn=True)
+        stack.compare(batch, learn=True)
         descent.move(step)
 
 
@@ -177,6 +217,11 @@ def fresh(item: Any) -> Callback:
     callback = callback() if isinstance(callback, type) else copy(callback)
     if not isinstance(callback, Callback):
         raise ValueError(f"callbacks must hold skorch callbacks, got {item!r}.")
+    if isinstance(callback, ParamMapper):
+        raise ValueError(
+            f"{type(callback).__name__} is not supported: it picks layers by name, and here all "
+            "layers are one tensor. To leave trained layers as they are, use fine_tune=False."
+        )
     return callback
 
 
@@ -188,23 +233,27 @@ def stop_early(patience: int, tol: float) -> EarlyStopping:
 def train_stage(
     stack: Stack,
     rows: Tensor,
-    targets: np.ndarray,
-    held: np.ndarray,
+    supervision: Supervision,
     members: Sequence[Member],
     settings: Settings,
     seed: int,
 ) -> list[np.ndarray]:
     """Train the stack in place on the rows that are not ``held``; return each network's losses."""
+    targets, weights, held = supervision
     noise, weight = np.array([(m.noise_level, m.label_weight) for m in members]).T[..., None, None]
-    levels = to_tensor(noise * stack.input_mask(), rows.device)
+    levels = to_tensor(noise, rows.device) * stack.mask(0)
     weighted = to_tensor(weight * targets, rows.device)
 
     def feed(chosen: np.ndarray) -> Feed:
         index = slice(None) if chosen.all() else torch.from_numpy(np.flatnonzero(chosen))
-        return Feed(rows[:, index], weighted[:, index], levels, settings)
+        return Feed(rows[:, index], weighted[:, index], weights[chosen], levels, settings)
 
     feeds = feed(~held), feed(held) if held.any() else None
-    net = DenoisingNet(stack, members, settings, feeds, seed)
-    net.train(rows)
+    with graph_turn(rows.device):
+        net = DenoisingNet(stack, members, settings, feeds, seed)
+        try:
+            net.train(rows)
+        finally:
+            net.__dict__.pop("epoch_", None)
     curves = np.array(net.losses_).T
     return [curve[: member.max_epochs] for curve, member in zip(curves, members, strict=True)]

@@ -12,15 +12,19 @@ EPSILON = 1e-8
 class Descent(torch.optim.Optimizer):
     """Adam or plain descent on one parameter of shape (n_networks, n_weights).
 
-    Network k moves at ``lr * paces[k]``. `plan` writes the sizes of the coming steps into a
-    tensor and `move` reads them there, so that a CUDA graph of `move` stays valid as they change.
+    Network k moves at ``lr * paces[k]``, times each weight's entry in ``strides``. `plan` writes
+    the sizes of the coming steps into a tensor and `move` reads them there, so that a CUDA graph
+    of `move` stays valid as they change.
     Adam's epsilon stands under the root, squared, which saves a pass over the weights.
     """
 
-    def __init__(self, params: Any, lr: float, adam: bool, n_batches: int) -> None:
+    def __init__(
+        self, params: Any, lr: float, adam: bool, n_batches: int, strides: torch.Tensor | None
+    ) -> None:
         super().__init__(params, {"lr": lr, "betas": (0.9, 0.999)} if adam else {"lr": lr})
         (parameter,) = self.param_groups[0]["params"]
         self.weights, self.gradient = parameter.data, parameter.grad
+        self.strides = strides
         self.adam, self.n_steps, self.paces = adam, 0, np.ones(len(parameter))
         self.mean, self.square = torch.zeros_like(self.weights), torch.zeros_like(self.weights)
         self.floor = self.weights.new_tensor(EPSILON**2)
@@ -48,6 +52,8 @@ class Descent(torch.optim.Optimizer):
             self.mean.lerp_(direction, 1 - first)
             torch.addcmul(self.floor, direction, direction, out=direction)
             torch.rsqrt(self.square.lerp_(direction, 1 - second), out=direction).mul_(self.mean)
+        if self.strides is not None:
+            direction.mul_(self.strides)
         self.weights.addcmul_(direction, self.sizes[step])
 
     def step(self, closure: None = None) -> None:  # type: ignore[override]

@@ -1,6 +1,7 @@
 """What our skorch networks share: a device, CUDA graphs and a lean loop."""
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from threading import Lock
 from typing import Any
@@ -10,7 +11,7 @@ import skorch
 import torch
 from skorch.callbacks import EarlyStopping
 
-_CAPTURING = Lock()  # torch allows a process one capture at a time
+_GRAPH_LOCK = Lock()
 
 
 def resolve_device(name: str) -> torch.device:
@@ -41,11 +42,20 @@ def to_array(tensor: torch.Tensor) -> np.ndarray:
     return tensor.detach().cpu().numpy().copy()
 
 
+def graph_turn(device: torch.device) -> AbstractContextManager[Any]:
+    """To be held for the whole life of what `replayed` returns.
+
+    torch allows a process one capture at a time. And destroying a graph frees the cuBLAS
+    workspace of its stream, which the graph of another thread would go on using.
+    """
+    return _GRAPH_LOCK if device.type == "cuda" else nullcontext()
+
+
 def replayed(work: Callable[[], None], device: torch.device) -> Callable[[], None]:
     """``work`` itself or, on CUDA, a function that replays it as a graph from its second call on.
 
-    ``work`` must launch the same operations on the same tensors every time. Keep the result
-    out of reference cycles: a graph that is collected during another's capture spoils that one.
+    ``work`` must launch the same operations on the same tensors every time. Drop the result
+    before leaving `graph_turn`.
     """
     return partial(next, _graph_calls(work, device)) if device.type == "cuda" else work
 
@@ -57,7 +67,7 @@ def _side_stream(index: int) -> torch.cuda.Stream:
 
 
 def _graph_calls(work: Callable[[], None], device: torch.device) -> Iterator[None]:
-    with _CAPTURING, torch.cuda.device(device):
+    with torch.cuda.device(device):
         # The first call is also the warm-up that capture needs, which must use a side stream.
         graph, side = torch.cuda.CUDAGraph(), _side_stream(torch.cuda.current_device())
         side.wait_stream(torch.cuda.current_stream())

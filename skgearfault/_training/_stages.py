@@ -7,9 +7,10 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from skgearfault._training._autoencoder import Member, Settings, train_stage
+from skgearfault._training._autoencoder import Member, Settings, Supervision, train_stage
 from skgearfault._training._net import resolve_device
 from skgearfault._training._stack import Stack
+from skgearfault._training._start import PrincipalStart
 
 # The most weights in one batch. A processor gains from a batch only while it stays in the cache.
 CPU_WEIGHTS, GPU_WEIGHTS = 2**17, 2**26
@@ -27,25 +28,37 @@ class Trained:
 
 def train_autoencoders(
     X: np.ndarray,
-    targets: np.ndarray,
-    held: np.ndarray,
+    supervision: Supervision,
     members: Sequence[Member],
     settings: Settings,
     rng: np.random.Generator,
 ) -> list[Trained]:
-    """Train members of one depth on scaled rows. Each comes out as it would alone.
-
-    ``targets`` is (n_rows, n_classes), with no columns for fine-tuning without labels.
-    """
+    """Train members of one depth on scaled rows. Each comes out as it would alone."""
     device = resolve_device(settings.device)
-    seeds = rng.integers(2**63, size=(len(members[0].sizes) + 1, 2)).tolist()
+    start_seed, *seeds = rng.integers(2**63, size=len(members[0].sizes) + 2).tolist()
+    weights = supervision.weights * ~supervision.held
+    start = PrincipalStart(X, weights, settings, start_seed)
     found: dict[int, Trained] = {}
     with torch.inference_mode():
         for batch in _batches(members, X.shape, device):
             chosen = [members[k] for k in batch]
-            trained = _train_batch(X, targets, held, chosen, settings, seeds, device)
+            trained = _train_batch(X, supervision, start, chosen, settings, seeds, device)
             found.update(zip(batch, trained, strict=True))
     return [found[k] for k in range(len(members))]
+
+
+def train_further(
+    trained: Trained,
+    X: np.ndarray,
+    supervision: Supervision,
+    member: Member,
+    settings: Settings,
+    seed: int,
+) -> None:
+    """Fine-tune a trained network on more rows, in place."""
+    device = resolve_device(settings.device)
+    with torch.inference_mode():
+        _fine_tune([trained], X, supervision, [member], settings, seed, device)
 
 
 def _batches(
@@ -62,21 +75,23 @@ def _batches(
 
 def _train_batch(
     X: np.ndarray,
-    targets: np.ndarray,
-    held: np.ndarray,
+    supervision: Supervision,
+    start: PrincipalStart,
     members: Sequence[Member],
     settings: Settings,
-    seeds: list[list[int]],
+    seeds: list[int],
     device: torch.device,
 ) -> list[Trained]:
     results, rows = [Trained() for _ in members], None
-    for depth, (weight_seed, noise_seed) in enumerate(seeds[:-1]):
-        widths = [(X.shape[1], *member.sizes) for member in members]
-        pairs = [_new_pair(own[depth], own[depth + 1], weight_seed) for own in widths]
+    unlabelled = supervision._replace(targets=supervision.targets[:, :0])
+    initial = [start.pairs(member.sizes) for member in members]
+    for depth, seed in enumerate(seeds[:-1]):
+        pairs = [own[depth] for own in initial]
         if settings.pretrain:
-            stack = Stack(pairs, settings.activation, 0, device)
+            linear_output = settings.linear_output and depth == 0
+            stack = Stack(pairs, settings.activation, linear_output, 0, device)
             rows = stack.lay_out(X) if rows is None else rows
-            curves = train_stage(stack, rows, targets[:, :0], held, members, settings, noise_seed)
+            curves = train_stage(stack, rows, unlabelled, members, settings, seed)
             pairs, rows = stack.networks(), stack(rows)[0].output
             for result, curve in zip(results, curves, strict=True):
                 result.curves[f"layer {depth + 1}"] = curve
@@ -84,21 +99,23 @@ def _train_batch(
             result.encoders.append(encoder)
             result.decoders.insert(0, decoder)
     if settings.fine_tune:
-        whole = [result.encoders + result.decoders for result in results]
-        stack = Stack(whole, settings.activation, targets.shape[1], device)
-        curves = train_stage(
-            stack, stack.lay_out(X), targets, held, members, settings, seeds[-1][1]
-        )
-        for result, layers, curve in zip(results, stack.networks(), curves, strict=True):
-            result.encoders, result.decoders = layers[: stack.depth], layers[stack.depth :]
-            result.curves["fine-tuning"] = curve
+        _fine_tune(results, X, supervision, members, settings, seeds[-1], device)
     return results
 
 
-def _new_pair(wide: int, narrow: int, seed: int) -> list[np.ndarray]:
-    """An encoder and its decoder, with Glorot's uniform weights and no bias."""
-    rng, bound = np.random.default_rng(seed), np.sqrt(6 / (wide + narrow))
-    pair = [rng.uniform(-bound, bound, (b, a + 1)) for a, b in ((wide, narrow), (narrow, wide))]
-    for layer in pair:
-        layer[:, -1] = 0
-    return pair
+def _fine_tune(
+    results: Sequence[Trained],
+    X: np.ndarray,
+    supervision: Supervision,
+    members: Sequence[Member],
+    settings: Settings,
+    seed: int,
+    device: torch.device,
+) -> None:
+    whole = [result.encoders + result.decoders for result in results]
+    n_classes = supervision.targets.shape[1]
+    stack = Stack(whole, settings.activation, settings.linear_output, n_classes, device)
+    curves = train_stage(stack, stack.lay_out(X), supervision, members, settings, seed)
+    for result, layers, curve in zip(results, stack.networks(), curves, strict=True):
+        result.encoders, result.decoders = layers[: stack.depth], layers[stack.depth :]
+        result.curves["fine-tuning"] = np.append(result.curves.get("fine-tuning", []), curve)

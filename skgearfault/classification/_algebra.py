@@ -14,6 +14,7 @@ class Algebra:
     """Arrays in main memory. `skgearfault._training._algebra` has the twin for torch."""
 
     batch = 1  # by how much to enlarge blocks that were sized for a processor's cache
+    multiplies_float32 = True  # in its full precision
     check_memory = staticmethod(check_memory)
 
     def put(self, array: np.ndarray) -> Any:

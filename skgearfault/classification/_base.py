@@ -6,17 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
+from scipy.special import log_expit, log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, column_or_1d
-from sklearn.utils.class_weight import compute_class_weight, compute_sample_weight
-from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.class_weight import compute_class_weight
 
+from skgearfault._rows import fingerprints, indicator_matrix
 from skgearfault.classification._calibration import fit_sharpness, probabilities
 from skgearfault.classification._distances import encode_labels
 from skgearfault.classification._ridge import held_out_diagonal, leave_one_out
 
-CALIBRATION_ROWS = 160
+CALIBRATION_ROWS = 160  # or a sixth of the rows, if that is more, up to the next number
+MOST_CALIBRATION_ROWS = 1000
 
 
 class Lesson(NamedTuple):
@@ -30,9 +31,19 @@ class Lesson(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def _shuffle(n_rows: int) -> np.ndarray:
-    """A fixed random order, which no order of the classes can bias."""
-    return np.random.default_rng(0).permutation(n_rows)
+def _spread_last(n_rows: int, n_last: int) -> np.ndarray:
+    """An order of the rows that ends with ``n_last`` evenly spaced ones."""
+    last = np.zeros(n_rows, bool)
+    last[(2 * np.arange(n_last) + 1) * n_rows // (2 * n_last)] = True
+    return last.argsort(kind="stable")
+
+
+def _class_factors(class_weight: Any, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weight of each row's class."""
+    classes, labels = np.unique(y, return_inverse=True)
+    with np.errstate(divide="ignore"):  # a class whose rows all weigh nothing
+        factors = compute_class_weight(class_weight, classes=classes, y=y, sample_weight=weights)
+    return np.nan_to_num(factors, posinf=0)[labels]
 
 
 class CalibratedScoreClassifier(ClassifierMixin, BaseEstimator):
@@ -64,32 +75,37 @@ class CalibratedScoreClassifier(ClassifierMixin, BaseEstimator):
         """Validate ``X`` and return (n_rows, n_classes)."""
 
     def _encode(
-        self, y: Any, weights: np.ndarray, class_weight: Any
+        self, y: Any, weights: np.ndarray, class_weight: Any, fewest_classes: int = 2
     ) -> tuple[np.ndarray, np.ndarray]:
         """Store ``classes_``; return ±1 targets, and the weights with those of the classes."""
-        y = y.toarray() if sparse.issparse(y) else y
-        self.multilabel_ = y.ndim == 2 and y.shape[1] > 1
-        if self.multilabel_:
-            if type_of_target(y) != "multilabel-indicator" or not np.isin(y, (0, 1)).all():
-                raise ValueError("A y with several columns must hold 0 or 1 for each label.")
+        indicators = indicator_matrix(y)
+        self.multilabel_ = indicators is not None
+        if indicators is not None:
+            y = indicators
             self.classes_, self.label_dtype_ = np.arange(y.shape[1]), y.dtype.str
-            factors = 1.0 if class_weight is None else compute_sample_weight(class_weight, y)
-            return 2.0 * y - 1, weights * factors
+            if class_weight == "balanced":
+                factors = [_class_factors("balanced", label, weights) for label in y.T]
+                weights = weights * np.prod(factors, axis=0)
+            elif class_weight is not None:
+                raise ValueError('With a multi-label y, class_weight must be "balanced" or None.')
+            return 2.0 * y - 1, weights
         y = column_or_1d(y, warn=True) if y.ndim > 1 else y
-        self.classes_, labels = encode_labels(y, weights)
+        self.classes_, labels = encode_labels(y, weights, fewest_classes)
         if class_weight is not None:
-            with np.errstate(divide="ignore"):  # a class whose rows all weigh nothing
-                factors = compute_class_weight(
-                    class_weight, classes=self.classes_, y=y, sample_weight=weights
-                )
-            weights = weights * np.nan_to_num(factors, posinf=0)[labels]
+            weights = weights * _class_factors(class_weight, y, weights)
         return (2.0 * np.eye(len(self.classes_)) - 1)[labels], weights
 
-    def _plan_lesson(self, y: Any, repeats: np.ndarray, class_weight: Any) -> Lesson:
-        targets, weights = self._encode(y, repeats, class_weight)
-        used = np.flatnonzero(weights)
-        order = used[_shuffle(len(used))]
-        n_last = min(len(order), CALIBRATION_ROWS)
+    def _plan_lesson(
+        self, X: np.ndarray, y: Any, repeats: np.ndarray, class_weight: Any, fewest_classes: int = 2
+    ) -> Lesson:
+        """The rows that calibrate are chosen by class and content, not by their place in ``X``."""
+        targets, weights = self._encode(y, repeats, class_weight, fewest_classes)
+        order = np.flatnonzero(weights)
+        wanted = max(CALIBRATION_ROWS, min(len(order) // 6, MOST_CALIBRATION_ROWS))
+        n_last = min(len(order), wanted)
+        if n_last < len(order):
+            ranked = np.lexsort([weights, fingerprints(X), fingerprints(targets)])
+            order = ranked[weights[ranked] > 0][_spread_last(len(order), n_last)]
         return Lesson(order, targets[order], weights[order], repeats[order], n_last)
 
     def _calibrate(self, lesson: Lesson, C: float, dual: np.ndarray, corner: np.ndarray) -> float:
@@ -147,6 +163,22 @@ class CalibratedScoreClassifier(ClassifierMixin, BaseEstimator):
             In the order of ``classes_``. A row sums to 1 unless the model is multi-label.
         """
         return probabilities(self._scores(X), self.sharpness_, self.multilabel_)
+
+    def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
+        """Logarithm of `predict_proba`, exact even where that underflows.
+
+        Parameters
+        ----------
+        X : array-like
+            Rows shaped like those given to ``fit``.
+
+        Returns
+        -------
+        log_probabilities : ndarray of shape (n_rows, n_classes)
+            In the order of ``classes_``.
+        """
+        logits = self._scores(X) * self.sharpness_
+        return log_expit(2 * logits) if self.multilabel_ else log_softmax(logits, axis=1)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -16,11 +16,11 @@ COMPILED_PAIRS = 2**22  # from here, a prediction is worth loading numba for
 
 
 def check_training(
-    estimator: Any, X: Any, y: Any, sample_weight: Any, multi_output: bool = True
+    estimator: Any, X: Any, y: Any, sample_weight: Any, reset: bool = True
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Rows of float64 or float32, their labels, and non-negative weights that are not all zero."""
     rows, y = validate_data(
-        estimator, to_host(X), to_host(y), dtype=FLOATS, multi_output=multi_output
+        estimator, to_host(X), to_host(y), dtype=FLOATS, multi_output=True, reset=reset
     )
     if 0 < (peak := _check_peak(rows)) < 1 / LARGEST:
         raise ValueError(
@@ -90,7 +90,9 @@ def weighted_moments(X: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np
     return mean, variance
 
 
-def encode_labels(y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def encode_labels(
+    y: np.ndarray, weights: np.ndarray, fewest: int = 2
+) -> tuple[np.ndarray, np.ndarray]:
     """Number the classes, and refuse fewer than two.
 
     Parameters
@@ -99,6 +101,8 @@ def encode_labels(y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.nd
         Class labels.
     weights : ndarray of shape (n_rows,)
         A class whose rows all weigh nothing is numbered, but does not count towards the two.
+    fewest : int, default=2
+        1 also accepts a single class.
 
     Returns
     -------
@@ -117,7 +121,7 @@ def encode_labels(y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.nd
         check_classification_targets(y)
     classes, labels = np.unique(y, return_inverse=True)
     present = classes[np.bincount(labels, weights) > 0]
-    if len(present) < 2:
+    if len(present) < fewest:
         cause = "y holds" if len(classes) < 2 else "sample_weight leaves"
         raise ValueError(
             f"Training needs at least two classes, but {cause} one class: {present.tolist()}."

@@ -91,7 +91,7 @@ class ELMClassifier(CalibratedScoreClassifier):
         self : ELMClassifier
         """
         rows, y, repeats = check_training(self, X, y, sample_weight)
-        lesson = self._plan_lesson(y, repeats, self.class_weight)
+        lesson = self._plan_lesson(rows, y, repeats, self.class_weight)
         check_memory(16.0 * self.n_hidden**2, f"n_hidden={self.n_hidden}", "Lower it.")
         layer = make_generator(self.random_state).uniform(-1, 1, (rows.shape[1] + 1, self.n_hidden))
         self.hidden_weights_, self.hidden_bias_ = layer[:-1], layer[-1]

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 
 from skgearfault._blocks import row_blocks
 from skgearfault._compat import COUNT, POSITIVE, StrOptions, fit_context
@@ -21,6 +22,7 @@ from skgearfault.classification._distances import (
     check_training,
     weighted_moments,
 )
+from skgearfault.classification._growth import TrainingSet, partial_fit, refuse_old_model
 from skgearfault.classification._kernel import Gram, Kernel, integrated_gradients
 from skgearfault.classification._ridge import solve_exact, solve_nystroem
 
@@ -32,11 +34,12 @@ class KELMClassifier(CalibratedScoreClassifier):
 
     Scores are ``k(x, X) (K + I / C)⁻¹ T`` for targets T of ±1, without an intercept: kernel
     ridge regression with ``alpha = 1 / C``. Probabilities are a softmax whose temperature is
-    fitted to the closed-form leave-one-out scores of up to 160 rows. A ``y`` of zeros and
+    fitted to the closed-form leave-one-out scores of 160 to 1,000 rows. A ``y`` of zeros and
     ones with several columns is multi-label.
 
-    Rows given as float32 are solved in float32 where the system is well enough conditioned,
-    which moves the scores by about 0.001, and by 0.01 at worst. Features must stay within ±1e100.
+    On the processor, float32 rows are solved in float32 where the system is well enough
+    conditioned, which moves the scores by about 0.001, and by 0.01 at worst. Features must stay
+    within ±1e100.
 
     Parameters
     ----------
@@ -149,27 +152,60 @@ class KELMClassifier(CalibratedScoreClassifier):
         -------
         self : KELMClassifier
         """
-        algebra = choose_algebra(self.device, X)
-        rows, lesson, scale = self._prepare(X, y, sample_weight)
+        training_set = check_training(self, X, y, sample_weight)
+        return self._learn(*training_set, choose_algebra(self.device, X))
+
+    def _learn(
+        self, rows: np.ndarray, y: Any, repeats: np.ndarray, algebra: Any, growing: bool = False
+    ) -> Self:
+        lesson, scale = self._prepare(rows, y, repeats, growing)
         held_out = self._solve(rows, lesson, scale, algebra)
         self.sharpness_ = self._calibrate(lesson, self.C, *held_out)
+        kept = slice(None if self.solver_ == "exact" else 0)
+        self.targets_fit_, self.weights_fit_ = lesson.targets[kept] > 0, lesson.repeats[kept]
         return self
 
-    def _prepare(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, Lesson, float]:
-        """All that C and gamma leave alone: the rows, their order, and the value of "scale"."""
-        rows, y, repeats = check_training(self, X, y, sample_weight)
+    def _keeps_its_rows(self) -> bool:
+        if self.kernel == "precomputed" or self.solver == "nystroem":
+            raise AttributeError("partial_fit needs the exact solver, and a kernel of its own.")
+        return True
+
+    partial_fit = available_if(_keeps_its_rows)(partial_fit)
+
+    def _training_set(self) -> TrainingSet:
+        if self.solver_ != "exact":
+            raise ValueError(
+                "partial_fit needs every training row, but the Nyström solver kept only some. "
+                'Fit with solver="exact".'
+            )
+        if not hasattr(self, "targets_fit_"):
+            raise refuse_old_model(self)
+        as_given = self.support_.argsort()
+        targets = self.targets_fit_[as_given]
+        if self.multilabel_:
+            labels = targets.astype(self.label_dtype_)
+        else:
+            labels = self.classes_[targets.argmax(axis=1)]
+        return self.X_fit_[as_given], labels, self.weights_fit_[as_given]
+
+    def _prepare(
+        self, rows: np.ndarray, y: Any, repeats: np.ndarray, growing: bool = False
+    ) -> tuple[Lesson, float]:
+        """All that C and gamma leave alone: the rows' order, and the value of "scale"."""
         if self.kernel == "precomputed" and rows.shape[0] != rows.shape[1]:
             raise ValueError(f"A precomputed kernel must be square, got shape {rows.shape}.")
         if self.kernel == "precomputed" and self.solver == "nystroem":
             raise ValueError('A precomputed kernel needs solver="exact".')
-        lesson = self._plan_lesson(y, repeats, self.class_weight)
-        large = len(lesson.order) > EXACT_ROWS and self.kernel != "precomputed"
+        given = self.kernel == "precomputed"
+        content = rows.sum(axis=1, keepdims=True) if given else rows  # free of the rows' order
+        lesson = self._plan_lesson(content, y, repeats, self.class_weight, 1 if growing else 2)
+        large = len(lesson.order) > EXACT_ROWS and not (given or growing)
         self.solver_ = self.solver if self.solver != "auto" else "nystroem" if large else "exact"
         self.center_, variance = weighted_moments(rows, repeats)
         spread = variance[variance > 1e-26 * self.center_**2].sum()  # more than mere rounding
         if self.kernel != "rbf":
             spread += rows.shape[1] * self.center_.var()
-        return rows, lesson, 1 / spread if spread > 1e-300 else 1.0
+        return lesson, 1 / spread if spread > 1e-300 else 1.0
 
     def _solve(
         self, X: np.ndarray, lesson: Lesson, scale: float, algebra: Any, memo: Any = None
@@ -198,7 +234,8 @@ class KELMClassifier(CalibratedScoreClassifier):
 
     def _share(self, X: Any, y: Any, sample_weight: Any) -> Callable[[dict[str, Any]], Any]:
         algebra = choose_algebra(self.device, X)
-        rows, lesson, scale = self._prepare(X, y, sample_weight)
+        rows, y, repeats = check_training(self, X, y, sample_weight)
+        lesson, scale = self._prepare(rows, y, repeats)
         shares = self.solver_ == "exact" and len(lesson.order) ** 2 <= 2 * SHARED_PAIRS
         queries, memo = QueryMemo(len(lesson.order)), dict[Any, Any]()
 

@@ -83,6 +83,8 @@ class Gram:
         """Whether the rows came as float32, and an RBF's exponents lose nothing in it."""
         if self.X.dtype != np.float32 or self.kernel.kind != "rbf":
             return False
+        if not self.algebra.multiplies_float32:
+            return False
         offsets = self.X - self.kernel.center.astype(np.float32)
         reach = float(np.einsum("ij,ij->i", offsets, offsets).max())
         return 1e-20 < reach < 1e20 and 1e-30 < self.kernel.gamma < 30 / reach

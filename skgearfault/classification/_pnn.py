@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, column_or_1d
 
 from skgearfault._blocks import row_blocks
 from skgearfault._compat import POSITIVE, StrOptions, fit_context
+from skgearfault._rows import indicator_matrix
 from skgearfault.classification._algebra import choose_algebra
 from skgearfault.classification._candidates import QueryMemo, derive, fit_candidates
 from skgearfault.classification._distances import (
@@ -20,6 +22,9 @@ from skgearfault.classification._distances import (
     lift,
     weighted_moments,
 )
+from skgearfault.classification._growth import TrainingSet, partial_fit, refuse_old_model
+
+MOST_PAIRS = 2**26  # of rows and patterns in one block
 
 
 class PNNClassifier(ClassifierMixin, BaseEstimator):
@@ -29,14 +34,19 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
     training rows. Everything stays in the log domain, so a tiny ``sigma`` gives the nearest
     neighbour's class. Standardise the features first; they must stay within ±1e100.
 
+    A ``y`` of zeros and ones with several columns is multi-label. Each combination of labels then
+    has a density, and a label's probability is the sum over the combinations that hold it.
+
     Parameters
     ----------
     sigma : float or "auto", default="auto"
-        The smoothing factor. "auto" is half of Scott's rule: the within-class deviation times
-        ``0.5 * n ** (-1 / (n_features + 4))``, for n rows per class. MATLAB's ``spread``
-        equals ``sigma / 0.8493``.
+        The smoothing factor. "auto" is Scott's rule, times ``0.5 * d ** (1 / 3)``: the
+        within-class deviation times that and ``n ** (-1 / (d + 4))``, for n rows per class and d
+        features. Distances scatter more as d grows, and a narrower kernel would be too sure.
+        MATLAB's ``spread`` equals ``sigma / 0.8493``.
     priors : "empirical", "uniform" or array-like of shape (n_classes,), default="empirical"
         The classes' shares of training, equal shares, or the given ones, which sum to 1.
+        With a multi-label ``y`` they are of the combinations, and cannot be given.
     device : str, default=None
         Where predictions run: "cpu" for NumPy, a torch device such as "cuda", or "auto" for
         CUDA where there is one. None follows ``X``, so a CUDA tensor is worked on by its own
@@ -45,7 +55,9 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels, sorted.
+        The labels, sorted. For a multi-label ``y``, its column numbers.
+    combinations_ : ndarray of shape (n_combinations, n_labels)
+        The distinct rows of a multi-label ``y``.
     class_prior_ : ndarray of shape (n_classes,)
         The priors used.
     sigma_ : float
@@ -85,8 +97,8 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
         ----------
         X : array-like or tensor of shape (n_rows, n_features)
             Standardised features.
-        y : array-like of shape (n_rows,)
-            Their classes.
+        y : array-like of shape (n_rows,) or (n_rows, n_labels)
+            Their classes, or a 0 or 1 for each label.
         sample_weight : array-like of shape (n_rows,), default=None
             A weight counts as that many repeats.
 
@@ -94,37 +106,62 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
         -------
         self : PNNClassifier
         """
-        return self._settle(*self._store(X, y, sample_weight))
+        training_set = check_training(self, X, y, sample_weight)
+        # A missing device is refused now, not at prediction.
+        return self._learn(*training_set, choose_algebra(self.device, None))
 
-    def _store(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Keep the patterns; return their weights, and the total of each class."""
-        choose_algebra(self.device, None)  # a missing device is refused now, not at prediction
-        rows, targets, weights = check_training(self, X, y, sample_weight, multi_output=False)
-        self.classes_, labels = encode_labels(targets, weights)
-        totals = np.bincount(labels, weights)
+    def _learn(
+        self, rows: np.ndarray, y: Any, weights: np.ndarray, algebra: Any, growing: bool = False
+    ) -> Self:
+        return self._settle(self._store(rows, y, weights, 1 if growing else 2))
+
+    partial_fit = partial_fit
+
+    def _training_set(self) -> TrainingSet:
+        if not hasattr(self, "class_totals_"):
+            raise refuse_old_model(self)
+        numbers = np.repeat(np.arange(len(self.class_totals_)), np.diff(self.class_edges_))
+        labels = (self.combinations_ if self.multilabel_ else self.classes_)[numbers]
+        weights = self.pattern_weights_ * self.class_totals_[numbers]
+        return self.patterns_ + self.center_, labels, weights
+
+    def _store(
+        self, rows: np.ndarray, y: Any, weights: np.ndarray, fewest_classes: int = 2
+    ) -> np.ndarray:
+        """Keep the patterns, and return their weights."""
+        indicators = indicator_matrix(y)
+        self.multilabel_ = indicators is not None
+        if indicators is None:
+            y = column_or_1d(y, warn=True) if y.ndim > 1 else y
+            self.classes_, labels = encode_labels(y, weights, fewest_classes)
+        else:
+            self.classes_ = np.arange(indicators.shape[1])
+            self.combinations_, labels = np.unique(indicators, axis=0, return_inverse=True)
+        self.class_totals_ = totals = np.bincount(labels, weights)
         order = np.flatnonzero(weights)[labels[weights > 0].argsort(kind="stable")]
         rows, labels, weights = rows[order], labels[order], weights[order]
         self.center_ = np.average(rows, axis=0, weights=weights)
         self.patterns_ = rows - self.center_
         self.pattern_weights_ = weights / totals[labels]
         self.class_edges_ = np.searchsorted(labels, np.arange(len(totals) + 1))
-        return weights, totals
+        return weights
 
-    def _settle(self, weights: np.ndarray, totals: np.ndarray) -> Self:
-        self.class_prior_ = self._check_priors(totals)
+    def _settle(self, weights: np.ndarray) -> Self:
+        self.class_prior_ = self._check_priors(self.class_totals_)
         self.sigma_ = self._default_sigma(weights) if self.sigma == "auto" else float(self.sigma)
         return self
 
     fit_candidates = fit_candidates
 
     def _share(self, X: Any, y: Any, sample_weight: Any) -> Callable[[dict[str, Any]], Any]:
-        stored = self._store(X, y, sample_weight)
+        choose_algebra(self.device, None)
+        weights = self._store(*check_training(self, X, y, sample_weight))
         queries = QueryMemo(len(self.patterns_))
 
         def fit(candidate: dict[str, Any]) -> Any:
             if candidate.keys() - {"sigma", "priors"}:
                 return None
-            return derive(_Candidate, self, queries=queries, **candidate)._settle(*stored)
+            return derive(_Candidate, self, queries=queries, **candidate)._settle(weights)
 
         return fit
 
@@ -135,10 +172,12 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
         """
         queries, algebra = check_queries(self, X), choose_algebra(self.device, X)
         patterns, slices = algebra.put(lift(self.patterns_, 0.0)), self._class_slices()
-        width = min(len(patterns) // len(self.classes_), 4096)
+        width = int(np.diff(self.class_edges_).max())
+        # A block fills the cache, but keeps enough rows to reuse the patterns that it reads.
+        n_pairs = min(2**16 * algebra.batch**2 * max(1, width // 4096), MOST_PAIRS)
 
         def blocks() -> Iterator[Any]:
-            for rows in row_blocks(len(queries), width, 2**16 * algebra.batch**2):
+            for rows in row_blocks(len(queries), width, n_pairs):
                 lifted = algebra.put(lift(queries[rows], self.center_, left=True))
                 for c, own in slices:
                     terms = lifted @ patterns[own].T
@@ -153,7 +192,7 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
         algebra, n_rows, blocks = self._pairs(X)
         sharpness, weights = min(max(self.sigma_, 1e-150), 1e150) ** -2, self.pattern_weights_
         large, weights = n_rows * len(weights) >= COMPILED_PAIRS, algebra.put(weights)
-        nearest = np.full((n_rows, len(self.classes_)), -np.inf)
+        nearest = np.full((n_rows, len(self.class_prior_)), -np.inf)
         density = np.zeros_like(nearest)
         for rows, c, own, closest, terms in blocks:
             nearest[rows, c] = closest
@@ -178,7 +217,13 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
         log_probabilities : ndarray of shape (n_rows, n_classes)
             In the order of ``classes_``.
         """
-        return log_softmax(self._log_joint(X), axis=1)
+        posteriors = log_softmax(self._log_joint(X), axis=1)
+        if not self.multilabel_:
+            return posteriors
+        labels = [
+            np.logaddexp.reduce(posteriors[:, holds != 0], axis=1) for holds in self.combinations_.T
+        ]
+        return np.column_stack(labels).clip(max=-np.finfo(float).eps)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Posterior probability of each class.
@@ -191,7 +236,7 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
         Returns
         -------
         probabilities : ndarray of shape (n_rows, n_classes)
-            In the order of ``classes_``.
+            In the order of ``classes_``. A row sums to 1 unless the model is multi-label.
         """
         return np.exp(self.predict_log_proba(X))
 
@@ -206,8 +251,11 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
         Returns
         -------
         y : ndarray of shape (n_rows,)
-            Labels from ``classes_``.
+            Labels from ``classes_``. If multi-label, of shape (n_rows, n_labels), with 1 for each
+            probability above a half.
         """
+        if getattr(self, "multilabel_", False):
+            return (self.predict_proba(X) > 0.5).astype(self.combinations_.dtype)
         best = self._log_joint(X).argmax(axis=1)
         return self.classes_[best]
 
@@ -224,12 +272,15 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
         overall = weighted_moments(self.patterns_, weights)[1].mean()
         variance = within if within > 1e-12 * overall else overall or 1.0
         per_class = max(1.0, weights.sum() / len(slices))
-        return float(0.5 * np.sqrt(variance) * per_class ** (-1 / (self.n_features_in_ + 4)))
+        scott = np.sqrt(variance) * per_class ** (-1 / (self.n_features_in_ + 4))
+        return float(0.5 * np.cbrt(self.n_features_in_) * scott)
 
     def _check_priors(self, totals: np.ndarray) -> np.ndarray:
         if self.priors is None or isinstance(self.priors, str):
             priors = np.sign(totals) if self.priors == "uniform" else totals
             return priors / priors.sum()
+        if self.multilabel_:
+            raise ValueError('With a multi-label y, priors must be "empirical" or "uniform".')
         priors = np.asarray(self.priors, dtype=float)
         if priors.shape != totals.shape or priors.min() < 0 or not np.isclose(priors.sum(), 1):
             raise ValueError(
@@ -237,6 +288,11 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
                 f"that sum to 1; got {self.priors!r}."
             )
         return priors
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
 
 
 class _Candidate(PNNClassifier):

@@ -212,6 +212,22 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         """
         return self._judge(X)[1]
 
+    def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
+        """Logarithm of `predict_proba`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_windows, n_times) or (n_windows, n_channels, n_times)
+            Windows shaped as in `fit`.
+
+        Returns
+        -------
+        log_probabilities : ndarray of shape (n_windows, n_classes)
+            In the order of ``classes_``.
+        """
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
     def score_samples(self, X: ArrayLike) -> np.ndarray:
         """How familiar each window is.
 

@@ -8,11 +8,11 @@ from sklearn import config_context
 
 from skgearfault import feature_extraction
 from skgearfault._blocks import row_blocks
+from skgearfault._noise import make_noisy
 from skgearfault.diagnosis._examples import Views
 from skgearfault.diagnosis._familiarity import GAUGES
 from skgearfault.diagnosis._fusion import PRIORS
 from skgearfault.diagnosis._presence import presence
-from skgearfault.diagnosis._training_plan import roughen
 from skgearfault.feature_extraction import ViewTransformer
 
 COPIED_VALUES = 2**21  # held at once while noisy copies are made
@@ -72,7 +72,7 @@ def describe_copies(
     """The views of ``windows[rows]`` with white noise at these ratios. Noise hides evidence."""
     speed_channel, parts = inputs["views"].speed_channel, []
     for block in row_blocks(len(rows), windows[0].size, COPIED_VALUES):
-        copies = roughen(windows[rows[block]], snr_db[block], speed_channel, rng)
+        copies = make_noisy(windows[rows[block]], snr_db[block], speed_channel, rng)
         parts.append(_threaded(inputs["views"], n_jobs).describe(copies))
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 

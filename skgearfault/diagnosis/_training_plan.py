@@ -10,14 +10,12 @@ import pandas as pd
 
 from skgearfault import model_selection  # lazy: predicting needs none of it
 from skgearfault.diagnosis._examples import Examples
-from skgearfault.signal import mean_product, standardize
 
 N_FOLDS = 4
 LONGEST_RUN = 32  # windows of one recording in one prototype
 RUN_WITHOUT_GROUPS = 8
 TOO_FEW_FOR_ORDER = 16
 NOISY_COPIES_DB = ((3.0, 15.0), (-8.0, 3.0))
-NOISE_WINDOWS = 6
 NOISY_COPIES = (64, 2048)  # in each range: an eighth of the windows, but between these numbers
 
 
@@ -93,25 +91,6 @@ def plan_copies(
     totals = np.bincount(copies.states, copies.weights)
     weights = copies.weights * totals.mean() / totals[copies.states]
     return replace(copies, sources=sources, weights=weights), rows, np.concatenate(ratios)
-
-
-def roughen(
-    windows: np.ndarray, snr_db: np.ndarray, speed_channel: int | None, rng: np.random.Generator
-) -> np.ndarray:
-    """Add white noise to the vibration channels, keeping their level. ``windows`` is used up."""
-    copies = windows if windows.dtype.kind == "f" else windows.astype(float)
-    share = 1 / (1 + 10 ** (snr_db[:, None] / 10)).astype(copies.dtype)
-    for channel in np.delete(
-        range(windows.shape[1]), [] if speed_channel is None else speed_channel
-    ):
-        x = copies[:, channel]
-        size = mean_product(standardize(x), x)[:, None].astype(x.dtype) * np.sqrt(share)
-        x *= np.sqrt(1 - share)
-        # Drawing noise costs as much as describing it, so the copies cut theirs from one stretch.
-        stretch = rng.standard_normal(NOISE_WINDOWS * x.shape[1], np.float32)
-        cuts = np.lib.stride_tricks.sliding_window_view(stretch, x.shape[1])
-        x += size * cuts[rng.integers(len(cuts), size=len(x))]
-    return copies
 
 
 def _codes(groups: Any, n_rows: int) -> np.ndarray:

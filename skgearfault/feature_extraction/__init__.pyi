@@ -1,6 +1,7 @@
+from ._augmenter import NoiseAugmenter
 from ._base import WindowTransformer, check_labels, check_windows, split_speed
 from ._cnn import WaveletCNNTransformer
-from ._discriminant import DiscriminantTransformer
+from ._discriminant import DiscriminantTransformer, SeparationScaler
 from ._entropy import EMDPermEntropyTransformer, RLMDPermEntropyTransformer
 from ._fault_evidence import FaultEvidenceTransformer
 from ._gear import (
@@ -8,6 +9,7 @@ from ._gear import (
     GearIndicatorTransformer,
     OrderSpectrumTransformer,
 )
+from ._pca import CappedPCA
 from ._sdae import SDAETransformer
 from ._spectra import (
     FFTTransformer,
@@ -20,6 +22,7 @@ from ._views import ViewTransformer
 from ._window_spectra import WindowSpectra
 
 __all__ = [
+    "CappedPCA",
     "DiscriminantTransformer",
     "EMDPermEntropyTransformer",
     "EnvelopeOrderSpectrumTransformer",
@@ -27,9 +30,11 @@ __all__ = [
     "FaultEvidenceTransformer",
     "GearIndicatorTransformer",
     "LogSpectrumTransformer",
+    "NoiseAugmenter",
     "OrderSpectrumTransformer",
     "RLMDPermEntropyTransformer",
     "SDAETransformer",
+    "SeparationScaler",
     "StatisticsTransformer",
     "View",
     "ViewTransformer",

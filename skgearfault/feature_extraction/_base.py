@@ -1,7 +1,7 @@
 """What every transformer of raw windows shares."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any, Self
 
@@ -150,6 +150,16 @@ def split_speed(X: np.ndarray, speed_channel: int | None) -> tuple[np.ndarray, n
     return (X[:, :-1] if last else np.delete(X, speed_channel, axis=1)), speed
 
 
+def coherence_names(channels: Sequence[int], bins: range) -> list[str]:
+    """Of the real parts of each of these channels' coherence with the next, then the imaginary."""
+    return [
+        f"ch{channel}_ch{channel + 1}_coherence_{part}_{k}"
+        for part in ("real", "imag")
+        for channel in channels
+        for k in bins
+    ]
+
+
 class WindowTransformer(TransformerMixin, BaseEstimator):
     """Base of the transformers that turn each channel of each window into features.
 
@@ -181,6 +191,10 @@ class WindowTransformer(TransformerMixin, BaseEstimator):
     @abstractmethod
     def _names(self) -> list[str]:
         """Names of one channel's features."""
+
+    def _relation_names(self) -> list[str]:
+        """Names of the columns that follow those of the channels."""
+        return []
 
     def _min_length(self) -> int:
         return 2
@@ -247,7 +261,7 @@ class WindowTransformer(TransformerMixin, BaseEstimator):
         channels, names = self._channels(), self._names()
         if len(channels) > 1:
             names = [f"ch{channel}_{name}" for channel in channels for name in names]
-        return np.array(names, dtype=object)
+        return np.array(names + self._relation_names(), dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

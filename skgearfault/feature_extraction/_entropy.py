@@ -12,7 +12,13 @@ from numpy.typing import ArrayLike
 from skgearfault._compat import POSITIVE, Interval, StrOptions, fit_context
 from skgearfault._limits import MAX_COMPONENTS
 from skgearfault._validation import check_count, make_generator
-from skgearfault.feature_extraction._base import WindowTransformer, check_windows
+from skgearfault.feature_extraction._base import WindowTransformer, check_windows, coherence_names
+from skgearfault.feature_extraction._component_spectra import (
+    FASTEST_RHYTHM,
+    agreement_spectra,
+    count_octaves,
+    envelope_octaves,
+)
 from skgearfault.signal import (
     entropy_bits,
     intrinsic_modes,
@@ -61,6 +67,10 @@ class _ComponentEntropy(WindowTransformer):
     def _decompose(self, rows: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         """(n_rows, n_components_, n_times), zero where missing; and any further features."""
 
+    def _relate(self, components: np.ndarray) -> np.ndarray:
+        """Features of all a window's components together, which follow those of each."""
+        return np.empty((len(components), 0))
+
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Learn how many components to keep.
 
@@ -100,28 +110,32 @@ class _ComponentEntropy(WindowTransformer):
         check_count(len(delays), "The number of delays")
         return delays
 
+    def _min_length(self) -> int:
+        longest = max(self._delays())
+        for_entropy = samples_needed(self.order, longest, list_scales(self.scales))
+        return max(for_entropy, 2 * longest + 1 if self.persistence else 1)
+
     @fit_context(prefer_skip_nested_validation=True)
     def _fit(self, X: ArrayLike, *, describe: bool) -> np.ndarray:
-        scales, longest = list_scales(self.scales), max(self._delays())
-        shortest = max(
-            samples_needed(self.order, longest, scales), self.persistence * 2 * longest + 1
-        )
-        windows = check_windows(self, X, reset=True, min_length=shortest)
-        warn_if_undersampled(windows.shape[-1] // max(scales), self.order)
+        windows = check_windows(self, X, reset=True, min_length=self._min_length())
+        warn_if_undersampled(windows.shape[-1] // max(list_scales(self.scales)), self.order)
         self._learn(windows)
-        automatic = self.n_components == "auto"
-        self.n_components_ = AUTO_COMPONENTS if automatic else int(self.n_components)
-        if not automatic and not describe:
-            return np.empty(0)
-        table = self._map(lambda block: self._measure(block, describe), windows)
-        if automatic:
+        if self.n_components != "auto":
+            self.n_components_ = int(self.n_components)
+        else:
+            # Relations depend on how many components are kept, so they need a second pass.
+            at_once = describe and not self._relation_names()
+            self.n_components_ = AUTO_COMPONENTS
+            table = self._map(lambda block: self._measure(block, at_once)[0], windows)
             self.correlations_ = table[..., 0].mean(axis=(0, 1))
             strong = np.flatnonzero(self.correlations_ > self.corr_threshold)
             self.n_components_ = int(strong.max(initial=0)) + 1
-        return table[:, :, : self.n_components_, 1:].reshape(len(windows), -1)
+            if at_once:
+                return table[:, :, : self.n_components_, 1:].reshape(len(windows), -1)
+        return self._map(self._features, windows) if describe else np.empty(0)
 
-    def _measure(self, X: np.ndarray, describe: bool = True) -> np.ndarray:
-        """For each window, channel and component: its correlation, then its features."""
+    def _measure(self, X: np.ndarray, describe: bool = True) -> tuple[np.ndarray, np.ndarray]:
+        """For each window, channel and component: its correlation and features, and itself."""
         n_times = X.shape[-1]
         rows = standardize(X.reshape(-1, n_times))
         parts, further = self._decompose(rows)
@@ -136,12 +150,14 @@ class _ComponentEntropy(WindowTransformer):
             if self.energy:
                 columns.append(np.log(variance + LEAST_ENERGY)[..., None])
             if self.persistence:
-                columns += [slope_persistence(parts, d, tie=TIE)[..., None] for d in delays]
+                columns.append(slope_persistence(parts, delays, tie=TIE))
             columns += further
-        return np.concatenate(columns, axis=-1).reshape(*X.shape[:2], self.n_components_, -1)
+        shape = *X.shape[:2], self.n_components_, -1
+        return np.concatenate(columns, axis=-1).reshape(shape), parts.reshape(shape)
 
     def _features(self, X: np.ndarray) -> np.ndarray:
-        return self._measure(X)[..., 1:]
+        table, components = self._measure(X)
+        return np.hstack([table[..., 1:].reshape(len(X), -1), self._relate(components)])
 
     def _kinds(self) -> list[str]:
         """Names of one component's features."""
@@ -185,6 +201,13 @@ class RLMDPermEntropyTransformer(_ComponentEntropy):
         Add how uneven and how peaked each PF's envelope is: see `modulation_features`.
     frequency : bool, default=False
         Add the mean and deviation of the logarithm of each PF's instantaneous frequency.
+    envelope_spectrum : bool, default=False
+        Add the log power of each PF's relative envelope in each octave, from one cycle in a
+        window to one in 16 samples.
+    agreement : int, default=0
+        Above 0, the longest lag of the PFs' `ordinal_agreement`, at most a quarter of the
+        window. Summed over the PFs, it gives spectra of as many bins, which follow the other
+        columns: each channel's resonances, and its coherence with the next channel.
     n_jobs : int, default=None
         Threads; -1 for every core.
 
@@ -212,6 +235,8 @@ class RLMDPermEntropyTransformer(_ComponentEntropy):
         **_ComponentEntropy._parameter_constraints,
         "envelope": ["boolean"],
         "frequency": ["boolean"],
+        "envelope_spectrum": ["boolean"],
+        "agreement": [Interval(Integral, 0, None, closed="left")],
     }
     _component_name = "pf"
 
@@ -228,6 +253,8 @@ class RLMDPermEntropyTransformer(_ComponentEntropy):
         persistence: bool = False,
         envelope: bool = False,
         frequency: bool = False,
+        envelope_spectrum: bool = False,
+        agreement: int = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_components = n_components
@@ -240,19 +267,48 @@ class RLMDPermEntropyTransformer(_ComponentEntropy):
         self.persistence = persistence
         self.envelope = envelope
         self.frequency = frequency
+        self.envelope_spectrum = envelope_spectrum
+        self.agreement = agreement
         self.n_jobs = n_jobs
 
     def _modulations(self) -> np.ndarray:
         """Which columns of `modulation_features` are wanted."""
         return np.repeat([self.envelope, self.frequency], 2)
 
+    def _min_length(self) -> int:
+        for_spectra = FASTEST_RHYTHM if self.envelope_spectrum or self.agreement else 1
+        return max(super()._min_length(), for_spectra)
+
+    def _components(self, rows: np.ndarray, with_envelopes: bool) -> tuple[np.ndarray, np.ndarray]:
+        return product_functions(rows, self.n_components_, with_envelopes)
+
     def _decompose(self, rows: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-        wanted = self._modulations()
-        parts, envelopes = product_functions(rows, self.n_components_, bool(wanted.any()))
-        return parts, [modulation_features(parts, envelopes)[..., wanted]] if wanted.any() else []
+        wanted, further = self._modulations(), []
+        parts, envelopes = self._components(rows, bool(wanted.any() or self.envelope_spectrum))
+        if wanted.any():
+            further.append(modulation_features(parts, envelopes)[..., wanted])
+        if self.envelope_spectrum:
+            further.append(envelope_octaves(envelopes))
+        return parts, further
 
     def _kinds(self) -> list[str]:
-        return super()._kinds() + np.array(MODULATIONS)[self._modulations()].tolist()
+        kinds = super()._kinds() + np.array(MODULATIONS)[self._modulations()].tolist()
+        if self.envelope_spectrum:
+            kinds += [f"envelope_octave{k}" for k in range(count_octaves(self.window_shape_[1]))]
+        return kinds
+
+    def _max_lag(self) -> int:
+        return min(int(self.agreement), self.window_shape_[1] // 4)
+
+    def _relate(self, components: np.ndarray) -> np.ndarray:
+        if not self.agreement:
+            return super()._relate(components)
+        return agreement_spectra(components, self._max_lag(), TIE)
+
+    def _relation_names(self) -> list[str]:
+        channels, bins = self._channels(), range(1, self._max_lag() + 1)
+        ripples = [f"ch{channel}_ripple_{k}" for channel in channels for k in bins]
+        return ripples + coherence_names(channels[:-1], bins)
 
 
 class EMDPermEntropyTransformer(_ComponentEntropy):

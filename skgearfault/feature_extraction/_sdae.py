@@ -1,5 +1,6 @@
 """The stacked denoising autoencoder."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -9,42 +10,76 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_array
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skgearfault._compat import COUNT, POSITIVE, Interval, StrOptions, fit_context
-from skgearfault.feature_extraction._sdae_training import FREE, is_finite, report_divergence, train
+from skgearfault.feature_extraction._sdae_network import (
+    LEAST_EXPLAINED,
+    diagnose_failure,
+    explained_share,
+    run_layers,
+)
+from skgearfault.feature_extraction._sdae_scaling import (
+    SAMPLE_ROWS,
+    overshoot,
+    range_scaling,
+    robust_scaling,
+    row_lengths,
+    usual_radius,
+    weighted_sample,
+)
+from skgearfault.feature_extraction._sdae_training import (
+    FREE,
+    arrange_rows,
+    fresh_callbacks,
+    is_finite,
+    train,
+    train_one_epoch,
+)
 from skgearfault.signal import mean_product, ratio, standardize
+
+FLOATS = [np.float64, np.float32]
 
 
 class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Stacked denoising autoencoder; its deepest code is the output.
 
     Layers with untied weights learn, one at a time and then all together, to rebuild clean rows
-    ``x`` from corrupted ones, by the loss ``|x - y|² / 2``. Training runs on torch and skorch in
-    float32; the fitted model is NumPy arrays and needs neither. The default widths are those that
-    [2]_ reports for raw samples.
+    ``x`` from corrupted ones, by the loss ``|x - y|² / 2``. They start as the rows' principal
+    components. A fit that rebuilds no more than the columns' means warns, and says why.
+
+    Training runs on torch and skorch in float32; the fitted model is NumPy arrays and needs
+    neither. The default widths are those that [2]_ reports for raw samples.
 
     Parameters
     ----------
     hidden_layer_sizes : int or sequence of int, default=(69, 55, 46)
         Units in each layer of the encoder.
-    activation : {"logistic", "tanh"}, default="logistic"
-        "logistic" maps each column's training range to [0, 1]. "tanh" centres each column on its
-        mean before dividing by the range, so that masking puts the mean in an element's place;
-        it needs far fewer epochs.
+    activation : {"tanh", "logistic", "relu"}, default="tanh"
+        Of the hidden units.
     noise_level : float, default=0.1
         Probability that an element is corrupted, or the deviation of Gaussian noise.
     corruption : {"masking", "gaussian", "salt_and_pepper"}, default="masking"
-        Set a scaled element to 0, add noise to it, or set it to an end of the activation's range.
-    scaling : {"column", "shared"}, default="column"
-        "shared" centres each column but scales all alike, by the widest range. It suits
-        columns with one unit, such as a log spectrum, whose quiet bins must stay quiet.
+        Set a scaled element to its column's centre, add noise to it, or set it to 1 or to the
+        activation's lower end.
+    scaling : {"robust", "column", "shared"}, default="robust"
+        "robust" centres each column and brings its deviation to about 1/6, ignoring the outer
+        1% of its values. Every column counts, whatever its unit, and louder ones count more.
+        The output layer is linear, and a far row trains as if it lay at the edge of the others.
+
+        "column" divides each column by its range. "shared" divides all by the widest range, which
+        suits columns with one unit, whose quiet ones must stay quiet. With "logistic" both map
+        the columns into [0, 1], and otherwise they centre them. The output layer is then
+        bounded as the hidden ones are, unless those are "relu".
     learning_rate : float, default=0.005
-        0.001 to 0.01 suits Adam, and 0.1 to 1 plain descent.
+        0.001 to 0.01 suits Adam, and 0.1 to 1 plain descent. Each layer's steps are sized to its
+        number of inputs and their scale, except in plain descent with a bounded output.
     optimizer : {"adam", "sgd"}, default="adam"
         Adam, or plain gradient descent.
-    max_epochs : int, default=50
+    max_epochs : int, default=30
         Passes over the rows in each stage.
     batch_size : int, default=32
         Rows in each step.
@@ -72,7 +107,7 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     callbacks : list of skorch callbacks, default=None
         Such as ``EarlyStopping``, ``LRScheduler`` and ``ProgressBar``. Each stage runs a fresh
         copy. The history has "train_loss"; if a callback's ``monitor`` begins with "valid", rows
-        are held out and it has "valid_loss" too.
+        are held out and it has "valid_loss" too. ``Freezer`` and its kin are refused.
     device : str, default="cpu"
         "cuda", "cuda:1" and so on, or "auto".
     random_state : int, RandomState or None, default=None
@@ -84,6 +119,10 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         In the order applied, each of shape (outputs, inputs + 1), the bias last.
     loss_curves_ : dict of str to ndarray
         Mean loss in each epoch of "layer 1", "layer 2", ... and "fine-tuning".
+    center_, scale_ : ndarray of shape (n_features,)
+        The network sees ``(X - center_) / scale_``.
+    explained_variance_ratio_ : float
+        The share of the scaled training rows' variance that is rebuilt, over up to 200 of them.
 
     References
     ----------
@@ -105,10 +144,10 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     _parameter_constraints = {
         "hidden_layer_sizes": [COUNT, "array-like"],
-        "activation": [StrOptions({"logistic", "tanh"})],
+        "activation": [StrOptions({"logistic", "tanh", "relu"})],
         "noise_level": [Interval(Real, 0, np.inf, closed="left")],
         "corruption": [StrOptions({"masking", "gaussian", "salt_and_pepper"})],
-        "scaling": [StrOptions({"column", "shared"})],
+        "scaling": [StrOptions({"robust", "column", "shared"})],
         "learning_rate": [POSITIVE],
         "optimizer": [StrOptions({"adam", "sgd"})],
         "max_epochs": [COUNT],
@@ -131,13 +170,13 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         self,
         hidden_layer_sizes: int | Sequence[int] = (69, 55, 46),
         *,
-        activation: str = "logistic",
+        activation: str = "tanh",
         noise_level: float = 0.1,
         corruption: str = "masking",
-        scaling: str = "column",
+        scaling: str = "robust",
         learning_rate: float = 0.005,
         optimizer: str = "adam",
-        max_epochs: int = 50,
+        max_epochs: int = 30,
         batch_size: int = 32,
         pretrain: bool = True,
         fine_tune: bool | str = True,
@@ -173,25 +212,68 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         self.random_state = random_state
 
     @fit_context(prefer_skip_nested_validation=True)
-    def fit(self, X: ArrayLike, y: Any = None, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: Any = None,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Pretrain on every row, then fine-tune.
 
         Parameters
         ----------
         X : array-like of shape (n_rows, n_features)
             Training rows.
-        y : array-like of shape (n_rows,), default=None
-            Classes. Unless ``fine_tune="supervised"``, they only help choose validation rows.
+        y : array-like of shape (n_rows,) or (n_rows, n_labels), default=None
+            Classes, or a 0 or 1 for each label, of which each combination is a class. Unless
+            ``fine_tune="supervised"``, they only help choose validation rows.
         groups : array-like of shape (n_rows,), default=None
             Each row's recording, for choosing validation rows.
+        sample_weight : array-like of shape (n_rows,), default=None
+            A weight counts as that many repeats.
 
         Returns
         -------
         self : SDAETransformer
             The fitted transformer.
         """
-        (trained,) = train([self], self._learn_scale(X), y, groups)
-        report_divergence(trained, self)
+        callbacks = fresh_callbacks(self)
+        scaled, supervision = self._prepare(X, y, groups, sample_weight, callbacks)
+        (trained,) = train([self], scaled, supervision, callbacks)
+        return self._adopt(trained)._assess(scaled, supervision.weights)
+
+    def _can_go_on(self) -> bool:
+        if self.fine_tune == "supervised":
+            raise AttributeError("partial_fit cannot use labels: the softmax layer is not kept.")
+        return True
+
+    @available_if(_can_go_on)
+    @fit_context(prefer_skip_nested_validation=True)
+    def partial_fit(
+        self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Fine-tune the whole stack for one more epoch, on these rows.
+
+        The first call is a whole `fit`, and fixes the scaling, so give it varied rows. Later
+        calls run no callbacks. Not available with ``fine_tune="supervised"``.
+
+        Parameters
+        ----------
+        X, y, sample_weight : array-like
+            As in `fit`.
+
+        Returns
+        -------
+        self : SDAETransformer
+            The updated transformer.
+        """
+        if not hasattr(self, "encoders_"):
+            return self.fit(X, y, sample_weight=sample_weight)
+        rows = validate_data(self, X, dtype=FLOATS, reset=False)
+        rows, supervision = arrange_rows(self, rows, None, None, sample_weight, ())
+        scaled = self._pull_in(self._scale(rows))
+        trained = train_one_epoch(self, scaled, supervision)
         return self._adopt(trained)
 
     def fit_candidates(
@@ -202,6 +284,7 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         *,
         shared: dict[str, Any] | None = None,
         groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> list[Self | None]:
         """Fit a copy for each setting, as batched networks. Our searchers call this.
 
@@ -213,7 +296,7 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         ----------
         candidates : sequence of dict
             Parameters to set on each copy.
-        X, y, groups : array-like
+        X, y, groups, sample_weight : array-like
             As in `fit`.
         shared : dict, default=None
             Unused: nothing is worth keeping from one generation to the next.
@@ -233,57 +316,99 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         fitted: list[Self | None] = [None] * len(models)
         for kind in kinds.values():
             first = models[kind[0]]
-            results = train([models[k] for k in kind], first._learn_scale(X), y, groups)
+            scaled, supervision = first._prepare(X, y, groups, sample_weight, ())
+            results = train([models[k] for k in kind], scaled, supervision, ())
             for k, trained in zip(kind, results, strict=True):
                 if is_finite(trained):
-                    fitted[k] = copy(first)._adopt(trained)
-                    vars(fitted[k]).update({name: getattr(models[k], name) for name in FREE})
+                    model = copy(first)
+                    vars(model).update({name: getattr(models[k], name) for name in FREE})
+                    fitted[k] = model._adopt(trained)._assess(scaled, supervision.weights)
         return fitted
 
-    def _learn_scale(self, X: ArrayLike) -> np.ndarray:
-        """Store the scaling of the columns, and return the scaled rows."""
-        rows = validate_data(self, X, dtype=np.float64)
-        self.data_min_, self.data_mean_ = rows.min(axis=0), rows.mean(axis=0)
-        spread = np.ptp(rows, axis=0)
-        self.data_range_ = np.where(spread > 1e-14 * np.abs(self.data_min_), spread, 0)
-        if self.scaling == "shared":
-            widest = self.data_range_.max()
-            self.data_min_ -= (widest - self.data_range_) / 2
-            self.data_range_[:] = widest
-        return self._scale(rows).astype(np.float32)
+    def _prepare(
+        self, X: Any, y: Any, groups: Any, sample_weight: Any, callbacks: Sequence[Any]
+    ) -> tuple[np.ndarray, Any]:
+        """Store the scaling; return the rows to train on, and what goes with each."""
+        rows = validate_data(self, X, dtype=FLOATS)
+        rows, supervision = arrange_rows(self, rows, y, groups, sample_weight, callbacks)
+        weights, robust = supervision.weights, self.scaling == "robust"
+        if robust:
+            self.center_, self.scale_ = robust_scaling(rows, weights)
+        else:
+            centred, shared = self.activation != "logistic", self.scaling == "shared"
+            self.center_, self.scale_ = range_scaling(rows, weights, centred, shared)
+        scaled = self._scale(rows)
+        self.radius_ = usual_radius(scaled, weights) if robust else np.inf
+        return self._pull_in(scaled), supervision
 
     def _adopt(self, trained: Any) -> Self:
+        if not is_finite(trained):
+            raise ValueError(
+                "Training diverged: the weights are not finite. "
+                f"Lower learning_rate from {self.learning_rate:g}."
+            )
         self.encoders_: list[np.ndarray] = trained.encoders
         self.decoders_: list[np.ndarray] = trained.decoders
         self.loss_curves_: dict[str, np.ndarray] = trained.curves
         return self
 
+    def _assess(self, scaled: np.ndarray, weights: np.ndarray) -> Self:
+        """Measure what the network makes of its training rows, and warn if that is nothing."""
+        sample = scaled[weighted_sample(weights, SAMPLE_ROWS)]
+        codes = run_layers(self.encoders_, sample, self.activation)
+        rebuilt = run_layers(self.decoders_, codes, self.activation, self._has_linear_output)
+        self.code_radius_ = np.inf
+        if sample.any() and codes.any():
+            gain = np.linalg.norm(row_lengths(codes)) / np.linalg.norm(row_lengths(sample))
+            self.code_radius_ = float(gain * self.radius_)
+        self.explained_variance_ratio_ = explained_share(sample, rebuilt)
+        if self.explained_variance_ratio_ < LEAST_EXPLAINED:
+            warnings.warn(
+                "The autoencoder rebuilds its training rows no better than their mean does "
+                f"(it explains {self.explained_variance_ratio_:.1%} of their variance). "
+                + diagnose_failure(self, sample),
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        return self
+
     @property
-    def _origin(self) -> np.ndarray:
-        return self.data_mean_ if self.activation == "tanh" else self.data_min_
+    def _has_linear_output(self) -> bool:
+        return self.scaling == "robust" or self.activation == "relu"
 
     def _scale(self, rows: np.ndarray) -> np.ndarray:
-        return (rows - self._origin) * ratio(1, self.data_range_)
+        scaled = rows - self.center_
+        scaled *= ratio(1, self.scale_)
+        return scaled
 
-    def _check_and_scale(self, X: ArrayLike) -> np.ndarray:
+    def _pull_in(self, scaled: np.ndarray) -> np.ndarray:
+        """Rows to train on, in which no far row outweighs the others."""
+        scaled /= overshoot(scaled, self.radius_)
+        return scaled.astype(np.float32)
+
+    def _check_and_scale(self, X: ArrayLike) -> tuple[np.ndarray, np.dtype]:
         check_is_fitted(self, "encoders_")
-        return self._scale(validate_data(self, X, dtype=np.float64, reset=False))
+        rows = validate_data(self, X, dtype=FLOATS, reset=False)
+        return self._scale(rows), rows.dtype
 
-    def _run(self, layers: Sequence[np.ndarray], X: np.ndarray) -> np.ndarray:
-        for layer in layers:
-            X = X @ layer[:, :-1].T
-            X += layer[:, -1]
-            if self.activation == "tanh":
-                np.tanh(X, out=X)
-            else:
-                np.exp(np.negative(X, out=X).clip(max=80, out=X), out=X)
-                np.reciprocal(np.add(X, 1, out=X), out=X)
-        return X
+    def _encode(self, scaled: np.ndarray) -> np.ndarray:
+        return self._run(self.encoders_, scaled, self.radius_, linear_output=False)
+
+    def _decode(self, codes: np.ndarray) -> np.ndarray:
+        return self._run(self.decoders_, codes, self.code_radius_, self._has_linear_output)
+
+    def _run(
+        self, layers: Sequence[np.ndarray], X: np.ndarray, radius: float, linear_output: bool
+    ) -> np.ndarray:
+        """tanh would flatten a row beyond ``radius``, so there the network is extended linearly."""
+        if self.activation == "tanh" and (factors := overshoot(X, radius)).max() > 1:
+            return factors * run_layers(layers, X / factors, self.activation, linear_output)
+        return run_layers(layers, X, self.activation, linear_output)
 
     def _rebuild(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """The scaled rows and their reconstruction."""
-        scaled = self._check_and_scale(X)
-        return scaled, self._run(self.encoders_ + self.decoders_, scaled)
+        scaled, _ = self._check_and_scale(X)
+        return scaled, self._decode(self._encode(scaled))
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Encode rows. Nothing is corrupted.
@@ -296,10 +421,11 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         Returns
         -------
         codes : ndarray of shape (n_rows, n_units)
-            The deepest layer's output: from 0 to 1, or with "tanh" from -1 to 1.
+            The deepest layer's output, in float32 if ``X`` is. Under robust scaling, the "tanh"
+            code of a row far outside training grows with it, and can pass ±1.
         """
-        scaled = self._check_and_scale(X)
-        return self._run(self.encoders_, scaled)
+        scaled, dtype = self._check_and_scale(X)
+        return self._encode(scaled).astype(dtype, copy=False)
 
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
         """Rebuild rows from their codes.
@@ -315,10 +441,11 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             In the unit of the input.
         """
         check_is_fitted(self, "encoders_")
-        codes = check_array(X, dtype=np.float64)
+        codes = check_array(X, dtype=FLOATS)
         if codes.shape[1] != self._n_features_out:
             raise ValueError(f"Codes have {self._n_features_out} columns, got {codes.shape[1]}.")
-        return self._run(self.decoders_, codes) * self.data_range_ + self._origin
+        rows = self._decode(codes) * self.scale_ + self.center_
+        return rows.astype(codes.dtype, copy=False)
 
     def score_samples(self, X: ArrayLike) -> np.ndarray:
         """How well each row is rebuilt. Rows unlike those of training score lower.
@@ -363,9 +490,13 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         Returns
         -------
         correlation : float
-            Pearson's, over all entries; 0 if either side is constant.
+            Pearson's, over all entries, after each column's mean is removed: rebuilding only
+            the means gives 0.
         """
-        return float(mean_product(*(standardize(side.ravel()) for side in self._rebuild(X))))
+        sides = [side - side.mean(axis=0) for side in self._rebuild(X)]
+        if np.abs(sides[1]).max() <= 1e-12 * np.abs(sides[0]).max():  # mere rounding
+            return 0.0
+        return float(mean_product(*(standardize(side.ravel()) for side in sides)))
 
     @property
     def _n_features_out(self) -> int:
@@ -374,4 +505,5 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = self.fine_tune == "supervised"
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

@@ -1,12 +1,11 @@
 """Transformers for spectra and statistics that need no shaft speed."""
 
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 
 from skgearfault._compat import POSITIVE, Interval
-from skgearfault.feature_extraction._base import WindowTransformer
+from skgearfault.feature_extraction._base import WindowTransformer, coherence_names
 from skgearfault.signal import (
     STATISTIC_NAMES,
     amplitude_spectrum,
@@ -90,27 +89,8 @@ class LogSpectrumTransformer(WindowTransformer):
     def _names(self) -> list[str]:
         return [f"log_power_{k}" for k in self._bins()]
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Name the columns.
-
-        Parameters
-        ----------
-        input_features : array-like of str, default=None
-            Only checked against the names seen in ``fit``.
-
-        Returns
-        -------
-        names : ndarray of str
-            Such as "ch0_log_power_1", and then "ch0_ch1_coherence_real_1".
-        """
-        spectra = super().get_feature_names_out(input_features)
-        relations = [
-            f"ch{channel}_ch{channel + 1}_coherence_{part}_{k}"
-            for part in ("real", "imag")
-            for channel in self._pairs()
-            for k in self._bins()
-        ]
-        return np.array([*spectra, *relations], dtype=object)
+    def _relation_names(self) -> list[str]:
+        return coherence_names(self._pairs(), self._bins())
 
 
 def _leveled_coherence(X: np.ndarray, segment: int) -> np.ndarray:

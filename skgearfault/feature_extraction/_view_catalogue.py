@@ -19,6 +19,7 @@ from skgearfault.feature_extraction._window_spectra import (
     WindowSpectra,
     detail,
     pool,
+    unit_power,
 )
 from skgearfault.signal import band_means, hann
 
@@ -92,11 +93,6 @@ def _bed(spectra: WindowSpectra) -> np.ndarray:
     return _shape(pool(np.log(spectra.periodogram + np.float32(FLOOR)), 64))
 
 
-def _unit_power(x: np.ndarray) -> np.ndarray:
-    """Each row over its RMS: load and noise change a pattern's strength more than its shape."""
-    return x / (np.sqrt((np.abs(x) ** 2).mean(axis=-1, keepdims=True)) + np.float32(1e-9))
-
-
 def _parts(x: np.ndarray) -> np.ndarray:
     return pool(np.hstack([x.real, x.imag]))
 
@@ -112,15 +108,15 @@ def _coherence(spectra: WindowSpectra) -> np.ndarray:
 def _ripple(spectra: WindowSpectra) -> np.ndarray:
     """Resonances without the outline, which load bends. Averaging logarithms ignores impacts."""
     level = np.log(np.abs(spectra.medium_lines) + np.float32(FLOOR**0.5)).mean(axis=2)
-    return _unit_power(pool(detail(level, 16)))
+    return unit_power(pool(detail(level, 16)))
 
 
 def _locking(spectra: WindowSpectra) -> np.ndarray:
-    return _parts(_unit_power(spectra.locking))
+    return _parts(unit_power(spectra.locking))
 
 
 def _locking_ripple(spectra: WindowSpectra) -> np.ndarray:
-    return _parts(_unit_power(detail(spectra.locking, 8)))
+    return _parts(unit_power(detail(spectra.locking, 8)))
 
 
 def _orders(spectra: WindowSpectra) -> np.ndarray:
@@ -130,7 +126,7 @@ def _orders(spectra: WindowSpectra) -> np.ndarray:
 
 def _peaks(spectra: WindowSpectra) -> np.ndarray:
     """Amplitudes of the order spectrum over their surroundings, in which strong lines rule."""
-    return _unit_power(np.exp(spectra.order_detail / 2))
+    return unit_power(np.exp(spectra.order_detail / 2))
 
 
 def _order_ripple(spectra: WindowSpectra) -> np.ndarray:

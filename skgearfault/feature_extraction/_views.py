@@ -12,7 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from skgearfault._blocks import map_blocks, row_blocks, spread_evenly
 from skgearfault._compat import POSITIVE, check_input_features, fit_context
-from skgearfault._validation import check_choice, check_finite, check_memory, check_speed
+from skgearfault._validation import (
+    check_choice,
+    check_finite,
+    check_memory,
+    check_positive,
+    check_speed,
+)
 from skgearfault.feature_extraction._base import check_windows, split_speed
 from skgearfault.feature_extraction._relative_speed import (
     learn_template,
@@ -32,6 +38,7 @@ from skgearfault.signal import standardize
 NOMINAL_REVOLUTIONS = 16  # in a window whose speed is known only relatively
 TEMPLATE_WINDOWS = 128  # a third as many do where their speeds are known
 BLOCK_SIZE = 2**19
+LEAST_VARIANCE = 1e-6  # of a view; what varies less is rounding, and must not be magnified
 
 
 class ViewTransformer(TransformerMixin, BaseEstimator):
@@ -52,6 +59,9 @@ class ViewTransformer(TransformerMixin, BaseEstimator):
         "medium", "ripple", "bed", "coherence", "locking_ripple", "peaks", "order_ripple",
         "beats", "band_beats" and "moments". The others are "fine", "floor", "locking", "orders",
         "envelope", "impacts" and "level".
+    weights : dict of str to float, default=None
+        If given, `transform` scales each view so that its share of the training windows' variance
+        follows its weight, or 1 if it has none. Its keys are then the default of ``views``.
     n_jobs : int, default=None
         Threads that compute the views.
 
@@ -66,6 +76,8 @@ class ViewTransformer(TransformerMixin, BaseEstimator):
         The lowest and highest shaft speed in hertz, given a speed channel.
     template_ : ndarray or None
         The pattern of lines against which relative speed is estimated.
+    scales_ : dict of str to float
+        Each view's factor in `transform`, given ``weights``.
 
     Examples
     --------
@@ -81,6 +93,7 @@ class ViewTransformer(TransformerMixin, BaseEstimator):
         "fs": [POSITIVE, None],
         "speed_channel": [Integral, None],
         "views": ["array-like", None],
+        "weights": [dict, None],
         "n_jobs": [Integral, None],
     }
     window_shape_: tuple[int, int]
@@ -94,14 +107,15 @@ class ViewTransformer(TransformerMixin, BaseEstimator):
         *,
         speed_channel: int | None = None,
         views: Sequence[str | View] | None = None,
+        weights: dict[str, float] | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.fs = fs
         self.speed_channel = speed_channel
         self.views = views
+        self.weights = weights
         self.n_jobs = n_jobs
 
-    @fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Settle the order bands, and the views that these windows allow.
 
@@ -116,6 +130,46 @@ class ViewTransformer(TransformerMixin, BaseEstimator):
         -------
         self : ViewTransformer
         """
+        self._settle_views(X)
+        if self.weights is not None:
+            self._settle_scales(self.describe(X))
+        return self
+
+    def fit_transform(self, X: ArrayLike, y: Any = None) -> np.ndarray:
+        """Fit and transform, describing each window once.
+
+        Parameters
+        ----------
+        X, y : array-like
+            As in `fit`.
+
+        Returns
+        -------
+        features : float32 ndarray of shape (n_windows, n_features)
+        """
+        self._settle_views(X)
+        views = self.describe(X)
+        if self.weights is not None:
+            self._settle_scales(views)
+        return self._join(views)
+
+    def _settle_scales(self, views: dict[str, np.ndarray]) -> None:
+        given = self.weights or {}
+        if unknown := given.keys() - self._wanted().keys():
+            raise ValueError(f"weights names {sorted(unknown)}, but views does not.")
+        weights = {k: check_positive(given.get(k, 1), f"The weight of {k!r}") for k in views}
+        self.scales_ = {}
+        for name, view in views.items():
+            variance = max(view.var(axis=0, dtype=float).sum(), LEAST_VARIANCE)
+            self.scales_[name] = float(np.sqrt(weights[name] / sum(weights.values()) / variance))
+
+    def _join(self, views: dict[str, np.ndarray]) -> np.ndarray:
+        if self.weights is not None:
+            views = {name: view * self.scales_[name] for name, view in views.items()}
+        return np.hstack([view.reshape(len(view), -1) for view in views.values()])
+
+    @fit_context(prefer_skip_nested_validation=True)
+    def _settle_views(self, X: ArrayLike) -> None:
         windows = check_windows(self, X, reset=True, min_length=2)
         wanted = self._wanted()
         self._settle_grids(windows, any(view.needs_speed for view in wanted.values()))
@@ -132,11 +186,15 @@ class ViewTransformer(TransformerMixin, BaseEstimator):
                     f"{view.min_length} samples{' and two revolutions' * view.needs_speed}, but "
                     f"windows have {n_channels} of {n_times}. Leave it out, or use longer windows."
                 )
-        return self
+        if not self.shapes_:
+            raise ValueError(
+                f"None of the views {list(wanted)} suits {n_channels} channel(s) of {n_times} "
+                "samples. Use longer windows, or other views."
+            )
 
     def _wanted(self) -> dict[str, View]:
         wanted = {}
-        for entry in DEFAULT_VIEWS if self.views is None else self.views:
+        for entry in (self.weights or DEFAULT_VIEWS) if self.views is None else self.views:
             if not isinstance(entry, View):
                 check_choice(entry, "A view that is no View", VIEWS)
             view = entry if isinstance(entry, View) else VIEWS[entry]
@@ -261,7 +319,7 @@ class ViewTransformer(TransformerMixin, BaseEstimator):
         -------
         features : float32 ndarray of shape (n_windows, n_features)
         """
-        return np.hstack([view.reshape(len(view), -1) for view in self.describe(X).values()])
+        return self._join(self.describe(X))
 
     def band_edges(self, name: str) -> tuple[np.ndarray, str]:
         """Where the bands of one view lie.

@@ -187,6 +187,11 @@ def _detail_matrix(n_bands: int, width: float) -> np.ndarray:
     return _less_outline(np.eye(n_bands, dtype=np.float32), width)
 
 
+def unit_power(x: np.ndarray) -> np.ndarray:
+    """Each row over its RMS: load and noise change a pattern's strength more than its shape."""
+    return x / (np.sqrt((np.abs(x) ** 2).mean(axis=-1, keepdims=True)) + np.float32(1e-9))
+
+
 def pool(x: np.ndarray, n_bands: int = MAX_FEATURES) -> np.ndarray:
     """Average (n_windows, n_rows, n_bins) into at most this many even bands."""
     n_bands = min(n_bands, x.shape[-1], max(1, MAX_FEATURES // x.shape[1]))

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 
+from skgearfault.persistence import _format2
 from skgearfault.persistence._tags import find_tag, resolve
 
 
@@ -18,6 +20,7 @@ class Decoder:
     read_array: Callable[[int], np.ndarray]
     foreign: Sequence[Any]
     trusted: Collection[str]
+    format_version: int
 
     def decode(self, node: Any) -> Any:
         match node:
@@ -28,7 +31,12 @@ class Decoder:
             case {"array": number}:
                 return self.read_array(number)
             case {"object": name, "state": state}:
-                return build(resolve(name, self.trusted), self.decode({"dict": state}))
+                state = self.decode({"dict": state})
+                if self.format_version == 2:
+                    state = _format2.upgrade(name, state)
+                item = build(resolve(name, self.trusted), state)
+                _request_metadata(item, node.get("requests", {}))
+                return item
             case {"name": name}:
                 return resolve(name, self.trusted)
             case {"foreign": number}:
@@ -58,6 +66,12 @@ def build(cls: Any, state: dict[str, Any]) -> Any:
         scoring = getattr(item.scoring, "final_scorer", item.scoring)
         item.scorer_ = check_scoring(item.estimator, scoring)
     return item
+
+
+def _request_metadata(item: Any, requests: dict[str, dict[str, Any]]) -> None:
+    for method, wanted in requests.items():
+        with config_context(enable_metadata_routing=True):
+            getattr(item, f"set_{method}_request")(**wanted)
 
 
 def _distribution(parts: list[Any]) -> Any:

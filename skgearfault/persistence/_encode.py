@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from skgearfault._compat import METADATA_REQUEST
 from skgearfault.persistence._tags import find_tag, is_plain, name_of, needs_trust
 
 
@@ -71,7 +72,10 @@ class Encoder:
         private = name.startswith("sklearn.") and needs_trust(name)
         if "." not in name or (is_plain(kind) and not private):
             self.names.add(name)
-            return {"object": name, "state": self._values(_state(item))}
+            state = _state(item)
+            requests = _requests(item, state.pop(METADATA_REQUEST, None))
+            node = {"object": name, "state": self._values(state)}
+            return node | {"requests": requests} if requests else node
         self.foreign.append(item)
         return {"foreign": len(self.foreign) - 1}
 
@@ -85,6 +89,15 @@ def _distribution(item: Any) -> list[Any] | None:
         return ["rv_discrete", (), {"values": (item.xk, item.pk)}]
     own = family is not item and type(getattr(stats, family.name, None)) is type(family)
     return [family.name, item.args, item.kwds] if own else None
+
+
+def _requests(item: Any, stored: Any) -> dict[str, dict[str, Any]]:
+    """The arguments of each ``set_..._request`` that decided something."""
+    found = {}
+    for method, request in vars(stored).items() if stored is not None else ():
+        if hasattr(item, f"set_{method}_request"):
+            found[method] = {k: v for k, v in request.requests.items() if v is not None}
+    return {method: wanted for method, wanted in found.items() if wanted}
 
 
 def _state(item: Any) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from skgearfault.persistence import _skops
 from skgearfault.persistence._decode import Decoder
 from skgearfault.persistence._tags import name_of, needs_trust
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DESCRIPTION = "skgearfault.json"
 FOREIGN = "foreign.skops"
 
@@ -177,7 +177,7 @@ def _unpack(content: bytes, trusted: Collection[str]) -> Any:
 
         has_foreign = FOREIGN in members.namelist()
         foreign = _skops.load(members.read(FOREIGN), trusted) if has_foreign else []
-        return Decoder(read_array, foreign, trusted).decode(description["model"])
+        return Decoder(read_array, foreign, trusted, found).decode(description["model"])
 
 
 def _spellings(item: Any) -> list[str]:

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from skgearfault.datasets import Wiring
 from skgearfault.io import Channel
 from skgearfault.model_selection import Evaluation
-from skgearfault.persistence import _skops
+from skgearfault.persistence import _format2, _skops
 from skgearfault.persistence._decode import build
 from skgearfault.persistence._format1_classifier import convert
 from skgearfault.persistence._tags import find_tag
@@ -45,7 +45,8 @@ def _upgrade(item: Any) -> Any:
         state = _upgrade(vars(item))
         return convert(state) if "view_weights_" in state else state
     if isinstance(item, BaseEstimator):
-        return build(type(item), _upgrade(item.__getstate__()))
+        state = _format2.upgrade(type(item).__name__, _upgrade(item.__getstate__()))
+        return build(type(item), state)
     return item
 
 

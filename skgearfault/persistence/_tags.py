@@ -25,6 +25,7 @@ TRUSTED = """
     DiscriminantTransformer EMDPermEntropyTransformer EnvelopeOrderSpectrumTransformer
     FFTTransformer FaultEvidenceTransformer GearIndicatorTransformer LogSpectrumTransformer
     OrderSpectrumTransformer RLMDPermEntropyTransformer SDAETransformer StatisticsTransformer
+    CappedPCA NoiseAugmenter SeparationScaler
     View ViewTransformer WaveformTransformer WaveletCNNTransformer
     PSOSearchCV PublishedSSASearchCV QPSOSearchCV SAPSOSearchCV SSASearchCV SwarmSearchCV
     ConditionSplit HeldOutFitness RecordingKFold

@@ -10,10 +10,12 @@ from skgearfault.classification import PNNClassifier
 from skgearfault.feature_extraction import (
     DiscriminantTransformer,
     EMDPermEntropyTransformer,
+    NoiseAugmenter,
     RLMDPermEntropyTransformer,
+    SeparationScaler,
 )
 from skgearfault.model_selection import PublishedSSASearchCV, SSASearchCV
-from skgearfault.recipes._fitness import search_step
+from skgearfault.recipes._fitness import search_step, weighted_pipeline
 
 DELAYS = (1, 2, 3, 4, 6, 8, 12, 16)
 
@@ -31,20 +33,22 @@ def make_rlmd_ssa_pnn(
     ----------
     as_published : bool, default=False
         True gives the study's one entropy per PF and its form of the sparrow search. The
-        default describes five PFs by entropy and persistence at eight delays, energy, envelope
-        and instantaneous frequency, and lets the PNN measure distance along the discriminant
-        directions. Both tune on held-out recordings, where the study includes its test error.
+        default trains on some noisy copies. It describes five PFs by entropy and persistence at
+        eight delays, energy, envelope, instantaneous frequency and ordinal agreement, and lets
+        the PNN measure distance along the discriminant directions. Both tune on held-out
+        recordings, where the study includes its test error.
     n_iter : int, default=40
         Smoothing factors to try.
     n_jobs : int, default=None
         Threads for the decomposition.
     random_state : int, RandomState or None, default=None
-        Seeds the search.
+        Seeds the search and the noise.
 
     Returns
     -------
     recipe : Pipeline
         Over raw windows. ``fit(X, y, search__groups=groups)`` names their recordings.
+        ``y`` holds classes, or a 0 or 1 for each fault.
 
     References
     ----------
@@ -54,11 +58,12 @@ def make_rlmd_ssa_pnn(
     Examples
     --------
     >>> list(make_rlmd_ssa_pnn().named_steps)
-    ['features', 'search']
+    ['noise', 'features', 'search']
     """
+    front: list[tuple[str, Any]]
     steps: list[tuple[str, Any]] = [("scale", StandardScaler())]
     if as_published:
-        features = RLMDPermEntropyTransformer(n_jobs=n_jobs)
+        front = [("features", RLMDPermEntropyTransformer(n_jobs=n_jobs))]
         steps.append(("pnn", PNNClassifier()))
     else:
         features = RLMDPermEntropyTransformer(
@@ -69,9 +74,13 @@ def make_rlmd_ssa_pnn(
             persistence=True,
             envelope=True,
             frequency=True,
+            envelope_spectrum=True,
+            agreement=128,
             n_jobs=n_jobs,
         )
-        steps.append(("project", DiscriminantTransformer()))
+        front = [("noise", NoiseAugmenter(random_state=random_state)), ("features", features)]
+        steps.append(("separate", SeparationScaler()))
+        steps.append(("project", DiscriminantTransformer(shrinkage=0.6)))
         steps.append(("pnn", PNNClassifier(priors="uniform")))
     search = search_step(
         PublishedSSASearchCV if as_published else SSASearchCV,
@@ -80,7 +89,7 @@ def make_rlmd_ssa_pnn(
         n_iter=n_iter,
         random_state=random_state,
     )
-    return Pipeline([("features", features), search])
+    return weighted_pipeline([*front, search])
 
 
 def make_eemd_pnn(

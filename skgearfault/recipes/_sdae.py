@@ -3,28 +3,44 @@
 from typing import Any
 
 from scipy.stats import loguniform, randint, uniform
-from sklearn.decomposition import PCA
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 from skgearfault._validation import check_choice, make_generator
 from skgearfault.classification import KELMClassifier
 from skgearfault.feature_extraction import (
+    CappedPCA,
     FFTTransformer,
     LogSpectrumTransformer,
+    NoiseAugmenter,
     SDAETransformer,
+    SeparationScaler,
     StatisticsTransformer,
+    ViewTransformer,
     WaveformTransformer,
 )
 from skgearfault.model_selection import PSOSearchCV, RecordingKFold, SAPSOSearchCV
-from skgearfault.recipes._fitness import search_step
+from skgearfault.recipes._fitness import search_step, weighted_pipeline
 
 # The range of each layer's width. The study's choices lie inside the last three.
 WIDTHS = {
+    "views": [(40, 63)],
     "log_spectrum": [(40, 63)],
     "time": [(56, 100), (44, 70), (30, 56)],
     "fft": [(44, 76), (34, 54), (24, 42)],
     "features": [(12, 22), (8, 14), (4, 10)],
+}
+# Principal components of each input. Those of "time" and "fft" are the study's.
+COMPONENTS = {"views": 95, "time": 112, "fft": 78}
+# Resonances and the paths between sensors outlast a change of load; beats, a change of bearing.
+VIEW_WEIGHTS = {
+    "coarse": 0.75,
+    "medium": 1,
+    "ripple": 2,
+    "coherence": 2,
+    "locking_ripple": 5,
+    "beats": 2,
+    "moments": 0.25,
 }
 
 
@@ -43,14 +59,16 @@ def make_sapso_sdae_kelm(
 
     Parameters
     ----------
-    input : {"log_spectrum", "time", "fft", "features"}, default="log_spectrum"
-        With ``as_published`` the default is "time". "time" and "fft" are scaled to [0, 1] and
-        reduced by PCA to 95% of their variance; "features" are the study's 23 statistics.
-        Windows start at arbitrary phases, so "time" is near chance on real recordings.
-        "log_spectrum" includes the coherence of neighbouring channels.
+    input : {"views", "log_spectrum", "time", "fft", "features"}, default="views"
+        "views" are spectra, coherence and the rhythm of impacts, from `ViewTransformer`, with
+        some noisy copies in training. "log_spectrum" includes the coherence of neighbouring
+        channels. The others are the study's, and with ``as_published`` the default is "time".
+        "time" and "fft" are scaled to [0, 1] and reduced to 112 and 78 principal components;
+        "features" are 23 statistics. Windows start at arbitrary phases, so "time" is near chance
+        on real recordings.
     as_published : bool, default=False
-        True gives the study's input, scaling, plain gradient descent, hundreds of epochs and
-        fitness. The default trains tanh units by Adam, and fine-tunes them with the labels.
+        True gives the study's input, logistic units, plain gradient descent, hundreds of epochs
+        and fitness. The default trains tanh units by Adam, and fine-tunes them with the labels.
     fitness : {"classification", "reconstruction"}, default="classification"
         `HeldOutFitness`, or negative RMSE, the default with ``as_published``. Reconstruction
         favours the widest, least noisy network rather than the most discriminative.
@@ -64,12 +82,12 @@ def make_sapso_sdae_kelm(
         Threads for the features and, with ``device="cpu"``, processes for the search. Any other
         device is fed by one process.
     random_state : int, RandomState or None, default=None
-        Seeds the swarm and the networks.
+        Seeds the swarm, the networks and the noise.
 
     Returns
     -------
     recipe : Pipeline
-        Unfitted, over raw windows. Every value of ``y`` is a class, -1 included.
+        Unfitted, over raw windows. ``y`` holds classes, -1 included, or a 0 or 1 for each fault.
 
     References
     ----------
@@ -81,41 +99,17 @@ def make_sapso_sdae_kelm(
     >>> list(make_sapso_sdae_kelm(as_published=True).named_steps)
     ['features', 'scale', 'pca', 'search', 'kelm']
     """
-    input = input or ("time" if as_published else "log_spectrum")
+    input = input or ("time" if as_published else "views")
     fitness = fitness or ("reconstruction" if as_published else "classification")
     check_choice(input, "input", WIDTHS)
     check_choice(fitness, "fitness", ["classification", "reconstruction"])
-    features = {
-        "log_spectrum": LogSpectrumTransformer(256, floor=0.2, denoise=True, coherence=1.5),
-        "time": WaveformTransformer(),
-        "fft": FFTTransformer(),
-        "features": StatisticsTransformer(),
-    }[input].set_params(n_jobs=n_jobs)
-    front = [("features", features)]
-    if input in ("time", "fft"):
-        front += [("scale", MinMaxScaler()), ("pca", PCA(0.95))]
     # Every candidate starts from the same seed, so that only its settings differ.
     seed = int(make_generator(random_state).integers(2**31))
-    sdae = SDAETransformer(device=device, random_state=seed)
-    if input == "log_spectrum":
-        sdae.set_params(scaling="shared")
-    space = {
-        "hidden_layer_sizes": tuple(randint(low, high + 1) for low, high in WIDTHS[input]),
-        "learning_rate": uniform(0.1, 0.9) if as_published else loguniform(4e-3, 1e-2),
-        "noise_level": uniform(0.05, 0.35) if as_published else uniform(0.3, 0.3),
-        "max_epochs": randint(100, 601) if as_published else randint(14, 25),
-    }
-    if as_published:
-        sdae.set_params(optimizer="sgd")
-    else:
-        sdae.set_params(activation="tanh", batch_size=64)
-        if fitness == "classification":
-            sdae.set_params(fine_tune="supervised", label_weight=0.01, unlabelled=None)
-    kelm = (
-        "kelm",
-        KELMClassifier() if as_published else KELMClassifier(10, class_weight="balanced"),
-    )
-    search = {
+    front, learned = _input_steps(input, n_jobs, seed)
+    sdae, space = _network(input, as_published)
+    sdae.set_params(device=device, random_state=seed)
+    kelm = KELMClassifier() if as_published else KELMClassifier(10, class_weight="balanced")
+    options = {
         "cv": RecordingKFold(3 if as_published else 2),
         "n_iter": n_iter,
         "target_score": target_score,
@@ -123,11 +117,52 @@ def make_sapso_sdae_kelm(
         "random_state": random_state,
     }
     if fitness == "reconstruction":
-        step = search_step(SAPSOSearchCV, sdae, space, scoring=None, **search)
-        return Pipeline([*front, step, kelm])
+        search = search_step(SAPSOSearchCV, sdae, space, scoring=None, **options)
+        return weighted_pipeline([*front, *learned, search, ("kelm", kelm)])
+    if not as_published:
+        sdae.set_params(fine_tune="supervised", label_weight=0.1, unlabelled=None)
+    model = Pipeline([*learned, ("sdae", sdae), ("kelm", kelm)])
     space = {f"sdae__{name}": values for name, values in space.items()}
-    model = Pipeline([("sdae", sdae), kelm])
-    return Pipeline([*front, search_step(SAPSOSearchCV, model, space, **search)])
+    return weighted_pipeline([*front, search_step(SAPSOSearchCV, model, space, **options)])
+
+
+def _input_steps(input: str, n_jobs: int | None, seed: int) -> tuple[list[Any], list[Any]]:
+    """The steps before the network: those that learn no labels, and those that follow them."""
+    features: Any = {
+        "views": ViewTransformer(weights=dict(VIEW_WEIGHTS)),
+        "log_spectrum": LogSpectrumTransformer(256, floor=0.2, denoise=True, coherence=1.5),
+        "time": WaveformTransformer(),
+        "fft": FFTTransformer(),
+        "features": StatisticsTransformer(),
+    }[input]
+    features.set_params(n_jobs=n_jobs)
+    if input not in COMPONENTS:
+        return [("features", features)], []
+    pca = "pca", CappedPCA(COMPONENTS[input], random_state=seed)
+    if input == "views":
+        noise = NoiseAugmenter(random_state=seed)
+        return [("noise", noise), ("features", features)], [("separate", SeparationScaler()), pca]
+    return [("features", features), ("scale", MinMaxScaler()), pca], []
+
+
+def _network(input: str, as_published: bool) -> tuple[SDAETransformer, dict[str, Any]]:
+    """The autoencoder, and the ranges of its settings."""
+    widths = tuple(randint(low, high + 1) for low, high in WIDTHS[input])
+    # The statistics alone have columns in different units.
+    scaling = "column" if input == "features" else "shared"
+    if as_published:
+        return SDAETransformer(activation="logistic", scaling=scaling, optimizer="sgd"), {
+            "hidden_layer_sizes": widths,
+            "learning_rate": uniform(0.1, 0.9),
+            "noise_level": uniform(0.05, 0.35),
+            "max_epochs": randint(100, 601),
+        }
+    return SDAETransformer(scaling=scaling, batch_size=64), {
+        "hidden_layer_sizes": widths,
+        "learning_rate": loguniform(4e-3, 2e-2),
+        "noise_level": uniform(0.3, 0.3),
+        "max_epochs": randint(14, 25),
+    }
 
 
 def make_pso_sdae_kelm(input: str | None = None, **options: Any) -> Pipeline:
@@ -135,7 +170,7 @@ def make_pso_sdae_kelm(input: str | None = None, **options: Any) -> Pipeline:
 
     Parameters
     ----------
-    input : {"log_spectrum", "time", "fft", "features"}, default="log_spectrum"
+    input : {"views", "log_spectrum", "time", "fft", "features"}, default="views"
         As in `make_sapso_sdae_kelm`.
     **options
         Its other arguments.

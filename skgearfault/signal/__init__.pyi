@@ -1,3 +1,4 @@
+from ._agreement import ordinal_agreement
 from ._emd import intrinsic_modes
 from ._entropy import (
     entropy_bits,
@@ -72,6 +73,7 @@ __all__ = [
     "modulation_features",
     "multiscale_permutation_entropy",
     "order_spectrum",
+    "ordinal_agreement",
     "permutation_entropy",
     "power_spectrum",
     "product_functions",

@@ -1,5 +1,7 @@
 """How the amplitude, frequency and slope of a narrow-band component vary."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
@@ -10,7 +12,7 @@ from skgearfault._validation import check_count, check_signal
 FLAT = 1e-10  # of an envelope's peak: below this, a component has no sign
 
 
-def slope_persistence(x: ArrayLike, delay: int = 1, *, tie: float = 0.0) -> ndarray:
+def slope_persistence(x: ArrayLike, delay: int | Sequence[int] = 1, *, tie: float = 0.0) -> ndarray:
     """The share of steps that keep the direction of the step before, along the last axis.
 
     These are the two monotonic patterns of order 3. Their entropy is the same for a little
@@ -20,8 +22,8 @@ def slope_persistence(x: ArrayLike, delay: int = 1, *, tie: float = 0.0) -> ndar
     ----------
     x : array-like of shape (..., n_times)
         At least ``2 * delay + 1`` samples.
-    delay : int, default=1
-        The length of a step, in samples.
+    delay : int or sequence of int, default=1
+        The length of a step, in samples. Several add a last axis to the result.
     tie : float, default=0
         A fall by no more than this counts as level, and level counts as rising.
 
@@ -36,10 +38,13 @@ def slope_persistence(x: ArrayLike, delay: int = 1, *, tie: float = 0.0) -> ndar
     >>> float(slope_persistence([0, 1, 2, 3, 2, 1]))
     0.75
     """
-    signal = check_signal(x, min_length=2 * check_count(delay, "delay") + 1)
-    shares = np.empty(signal.shape[:-1])
-    _persistence(as_rows(signal), int(delay), float(tie), shares.reshape(-1))
-    return shares[()]
+    delays = [check_count(one, "delay") for one in np.ravel(delay).tolist()]
+    signal = check_signal(x, min_length=2 * max(delays) + 1)
+    rows = as_rows(signal)
+    shares = np.empty((len(delays), len(rows)))
+    for one, out in zip(delays, shares, strict=True):
+        _persistence(rows, one, float(tie), out)
+    return shares.T.reshape(signal.shape[:-1] + np.shape(delay))[()]
 
 
 def modulation_features(components: ArrayLike, envelopes: ArrayLike) -> ndarray:
