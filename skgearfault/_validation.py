@@ -66,6 +66,20 @@ def check_positive(value: Any, name: str) -> float:
     return float(value)
 
 
+def check_non_negative(value: Any, name: str) -> float:
+    """Return a finite number, zero or above."""
+    if not isinstance(value, Real) or not 0 <= float(value) < np.inf:
+        raise ValueError(f"{name} must be a finite number, zero or above, got {value!r}.")
+    return float(value)
+
+
+def check_share(value: Any, name: str) -> float:
+    """Return a number from 0 to 1."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise ValueError(f"{name} must be a number from 0 to 1, got {value!r}.")
+    return float(value)
+
+
 def check_speed(shaft_hz: ArrayLike, fs: float, n_times: int) -> np.ndarray:
     """Revolutions per sample at each sample, from one speed or one for each sample."""
     speed = check_signal(np.atleast_1d(shaft_hz), single=True, name="shaft_hz")

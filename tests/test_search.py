@@ -196,7 +196,7 @@ def test_decoding_is_even_and_reaches_the_ends():
 def test_a_distribution_with_only_rvs_is_accepted():
     class Draws:
         def rvs(self, random_state):
-            return np.random.default_rng(random_state).random()
+            return random_state.uniform()
 
     assert bowl_search(space={"a": Draws()}, n_iter=40).best_params_["a"] == pytest.approx(
         0.3, abs=0.03

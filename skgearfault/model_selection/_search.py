@@ -13,9 +13,10 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from skgearfault._compat import COUNT, Interval
-from skgearfault._validation import make_generator
-from skgearfault.model_selection._loop import BatchSearchCV, Evaluate
+from skgearfault._compat import COUNT, POSITIVE, Interval
+from skgearfault.model_selection._judge import Judge
+from skgearfault.model_selection._ledger import Ledger
+from skgearfault.model_selection._loop import BatchSearchCV
 from skgearfault.model_selection._space import Candidate, SearchSpace
 from skgearfault.optimize import Optimizer
 
@@ -56,6 +57,15 @@ class SwarmSearchCV(BatchSearchCV):
         Stop after the batch in which a mean score reaches this.
     n_iter_no_change : int, default=None
         Stop after the batch in which this many candidates in a row brought no improvement.
+    max_time : float, default=None
+        Seconds after which no further candidate is begun. The best one is still refitted.
+    racing : bool, default=False
+        A candidate meets the folds one at a time, and is dropped once it cannot catch the leader.
+        On five folds, 100 candidates then take at most half the fits.
+    warm_start : bool, default=False
+        Go on from the last ``fit``, which was interrupted, ran out of time or had a smaller
+        ``n_iter``. No fit is made again. The data, estimator, space, folds and scoring must be
+        the same.
     scoring : str, callable, list, tuple or dict, default=None
         By default, the estimator's ``score``. Of several metrics, the one that ``refit`` names
         steers the search, or else the first that gives a number.
@@ -68,7 +78,8 @@ class SwarmSearchCV(BatchSearchCV):
         As in scikit-learn: by default five folds, which ignore ``groups``. For windows of
         recordings, give a `RecordingKFold`.
     verbose : int, default=0
-        1 prints each batch. 2 and above print each fit, and so fit candidates one by one.
+        1 prints the progress after each batch. 2 and above also print each fit, and so fit
+        candidates one by one.
     pre_dispatch : int or str, default="2*n_jobs"
         How many tasks joblib prepares ahead.
     random_state : int, RandomState or None, default=None
@@ -82,7 +93,8 @@ class SwarmSearchCV(BatchSearchCV):
     ----------
     cv_results_ : dict
         As in ``RandomizedSearchCV``, with each candidate's ``generation``. Candidates that were
-        fitted together share their fit time equally.
+        fitted together share their fit time equally. With ``racing``, ``n_splits_tested`` counts
+        each one's folds. A dropped candidate has NaN for the others, and for its mean.
     convergence_ : ndarray of shape (n_candidates,)
         Best mean score after each candidate.
     best_estimator_, best_score_, best_params_, best_index_, scorer_, n_splits_, refit_time_
@@ -97,6 +109,9 @@ class SwarmSearchCV(BatchSearchCV):
         "population_size": [Interval(Integral, 2, None, closed="left")],
         "target_score": [Real, None],
         "n_iter_no_change": [COUNT, None],
+        "max_time": [POSITIVE, None],
+        "racing": ["boolean"],
+        "warm_start": ["boolean"],
         "random_state": ["random_state"],
     }
 
@@ -110,6 +125,9 @@ class SwarmSearchCV(BatchSearchCV):
         population_size: int = 10,
         target_score: float | None = None,
         n_iter_no_change: int | None = None,
+        max_time: float | None = None,
+        racing: bool = False,
+        warm_start: bool = False,
         scoring: Any = None,
         n_jobs: int | None = None,
         refit: Any = True,
@@ -137,6 +155,9 @@ class SwarmSearchCV(BatchSearchCV):
         self.population_size = population_size
         self.target_score = target_score
         self.n_iter_no_change = n_iter_no_change
+        self.max_time = max_time
+        self.racing = racing
+        self.warm_start = warm_start
         self.random_state = random_state
 
     @abstractmethod
@@ -146,12 +167,13 @@ class SwarmSearchCV(BatchSearchCV):
     def _decode(self, space: SearchSpace, positions: np.ndarray) -> list[Candidate]:
         return space.decode(positions)
 
-    def _plan(self) -> tuple[Plan, set[str]]:
+    def _given_space(self) -> Any:
         if (self.param_distributions is None) == (self.param_grid is None):
             raise ValueError("Give the search space once, as param_distributions or param_grid.")
-        rng = make_generator(self.random_state)
-        given = self.param_distributions if self.param_grid is None else self.param_grid
-        space = SearchSpace(given, rng)
+        return self.param_distributions if self.param_grid is None else self.param_grid
+
+    def _plan(self, rng: np.random.Generator) -> tuple[Plan, set[str]]:
+        space = SearchSpace(self._given_space(), rng)
         for point in (0.0, 1.0):  # a misspelt name is refused before any fit
             for _, setting in space.decode(np.full((1, len(space.axes)), point)):
                 clone(self.estimator).set_params(**clone(setting, safe=False))
@@ -164,50 +186,65 @@ class SwarmSearchCV(BatchSearchCV):
             )
         return (space, rng), space.names
 
-    def _search(self, plan: Plan, evaluate: Evaluate, should_stop: Callable[[], bool]) -> None:
-        scores: dict[Hashable, float] = {}
-        for generation, batch in self._propose(*plan, scores):
-            new = {key: setting for key, setting in batch if key not in scores}
-            keys = list(new)[: self.n_iter - len(scores)]
-            if not keys:
+    def _search(self, plan: Plan, judge: Judge) -> None:
+        """A warm start proposes the same batches again, and finds them in the ledger."""
+        ledger = judge.ledger
+        ledger.budgets.append((len(ledger.fitness), int(min(self.n_iter, plan[0].size()))))
+        if self._is_done(ledger):
+            return
+        for generation, batch in self._propose(*plan, ledger):
+            new = {key: setting for key, setting in batch if key not in ledger.fitness}
+            wanted = list(new.items())[: self.n_iter - len(ledger.fitness)]
+            if not wanted:
                 continue
-            scores.update(zip(keys, evaluate([new[k] for k in keys], generation), strict=True))
-            best = self.convergence_ = np.fmax.accumulate(list(scores.values()))
+            concluded = judge.conclude(wanted, generation)
             if (
-                len(scores) == self.n_iter
-                or should_stop()
-                or (self.target_score is not None and best[-1] >= self.target_score)
-                or (self.n_iter_no_change and np.sum(best == best[-1]) > self.n_iter_no_change)
+                not concluded
+                or self._is_done(ledger)
+                or judge.stop_requested
+                or judge.out_of_time()
             ):
                 return
 
+    def _is_done(self, ledger: Ledger) -> bool:
+        if not ledger.fitness:
+            return False
+        best = np.fmax.accumulate(list(ledger.fitness.values()))
+        on_target = self.target_score is not None and best[-1] >= self.target_score
+        stalled = self.n_iter_no_change and np.sum(best == best[-1]) > self.n_iter_no_change
+        return bool(len(best) >= self.n_iter or on_target or stalled)
+
     def _propose(
-        self, space: SearchSpace, rng: np.random.Generator, scores: dict[Hashable, float]
+        self, space: SearchSpace, rng: np.random.Generator, ledger: Ledger
     ) -> Iterator[tuple[int, list[Candidate]]]:
-        """Batches and their generation. The caller adds each to ``scores`` before the next."""
+        """Batches and their generation. The caller concludes each before it asks for the next."""
         if space.size() <= self.n_iter:
             grid = list(space)
             for generation, start in enumerate(range(0, len(grid), self.population_size)):
                 yield generation, grid[start : start + self.population_size]
             return
+        seen: set[Hashable] = set()
         first_generation = idle_restarts = 0
         while idle_restarts < IDLE_RESTARTS:
-            n_before = len(scores)
+            n_before = len(seen)
             optimizer = self._make_optimizer(
                 space,
                 n_dims=len(space.axes),
                 population_size=self.population_size,
-                budget=self.n_iter - n_before,
+                budget=ledger.budget_after(n_before + 1) - n_before,
                 random_state=rng,
             )
             idle = 0
             while idle < IDLE_BATCHES:
                 batch = self._decode(space, optimizer.ask())
-                idle = idle + 1 if all(key in scores for key, _ in batch) else 0
+                keys = [key for key, _ in batch]
+                idle = idle + 1 if seen.issuperset(keys) else 0
                 yield first_generation + optimizer.iteration, batch
-                optimizer.tell([-scores[key] for key, _ in batch])
+                seen.update(keys)
+                optimizer.budget = ledger.budget_after(len(seen)) - n_before
+                optimizer.tell([-ledger.fitness[key] for key in keys])
             first_generation += optimizer.iteration
-            idle_restarts = idle_restarts + 1 if len(scores) == n_before else 0
+            idle_restarts = idle_restarts + 1 if len(seen) == n_before else 0
 
     @available_if(_estimator_has("transform"))
     def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Any:

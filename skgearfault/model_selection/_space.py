@@ -27,7 +27,8 @@ class _Axis:
                     "or is a logarithmic bound zero?"
                 )
         elif hasattr(values, "rvs"):  # without quantiles, its own draws stand in for them
-            draws = [values.rvs(random_state=int(seed)) for seed in rng.integers(2**31, size=1000)]
+            seeds = rng.integers(2**31, size=1000)
+            draws = [values.rvs(random_state=np.random.RandomState(seed)) for seed in seeds]
             self.options = sorted(draws) if all(np.isscalar(d) for d in draws) else draws
         elif (
             isinstance(values, Sequence | np.ndarray)

@@ -1,13 +1,14 @@
 """A batch of candidates on every fold, as tasks for joblib."""
 
 from collections import UserDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
+from joblib.parallel import get_active_backend
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -17,6 +18,8 @@ from skgearfault.model_selection._fold import Fold
 from skgearfault.model_selection._together import JointFold, Setting, fits_together
 
 Fit = dict[str, Any]  # the scores and times of one candidate on one fold
+Place = tuple[int, int]  # a candidate's number in its batch, and a fold
+Task = tuple[int, Callable[[Fold], Any]]
 KEPT_FOLDS = 10  # keep what they share between generations; leave-one-out would fill the memory
 
 
@@ -31,6 +34,12 @@ class Scoring:
     caller: Any
 
 
+def open_pool(n_jobs: int | None, pre_dispatch: int | str) -> Parallel:
+    """Workers that hand over each result as it comes, where the backend can."""
+    streams = get_active_backend()[0].supports_return_generator
+    return Parallel(n_jobs, pre_dispatch=pre_dispatch, return_as="generator" if streams else "list")
+
+
 class Crew:
     """The workers of one search, and the folds that they were given."""
 
@@ -42,28 +51,42 @@ class Crew:
         self.together = all(fits_together(fold.estimator) for fold in folds)
         self.kept: dict[int, JointFold] | None = {} if self.n_workers == 1 else None
 
-    def run(self, tasks: list[tuple[int, Callable[[Fold], Any]]]) -> list[Any]:
+    def run(self, tasks: Iterable[Task]) -> Iterable[Any]:
         """Call each function on the fold of that number."""
         # The functions hold their arguments: Dask would put a large one on a single worker.
         return self.parallel(delayed(partial(_on_fold, f, j))(self.packs[j]) for j, f in tasks)
 
-    def fit(self, batch: list[Setting], scoring: Scoring, contexts: list[Any]) -> list[Fit]:
-        """Score each candidate on each fold. Results and ``contexts`` list the folds fastest."""
-        n_folds = len(self.packs)
+    def fit(
+        self,
+        batch: list[Setting],
+        contexts: dict[Place, Any],
+        scoring: Scoring,
+        out_of_time: Callable[[], bool],
+    ) -> Iterator[tuple[Place, Fit]]:
+        """Score the candidates at the places that ``contexts`` lists, and yield each result.
+
+        Once out of time, no further candidate is begun. The first always is.
+        """
+        candidates, folds = (sorted(set(side)) for side in zip(*contexts, strict=True))
         together = self.together and scoring.verbose < 2  # from 2 on, each fit is timed and shown
-        n_shares = min(len(batch), max(1, self.n_workers // n_folds)) if together else len(batch)
-        shares = [share.tolist() for share in np.array_split(np.arange(len(batch)), n_shares)]
-        places = [(share, j) for share in shares for j in range(n_folds)]
-        tasks: list[tuple[int, Callable[[Fold], Any]]] = []
-        for share, j in places:
-            work = [(batch[i], contexts[i * n_folds + j], (i, len(batch))) for i in share]
-            tasks.append((j, partial(_fit_share, work, (j, n_folds), scoring, together, self.kept)))
-        fits = {
-            (i, j): fit
-            for (share, j), done in zip(places, self.run(tasks), strict=True)
-            for i, fit in zip(share, done, strict=True)
-        }
-        return [fits[place] for place in sorted(fits)]
+        n_shares = len(candidates)
+        if together:
+            n_shares = min(n_shares, max(1, self.n_workers // len(folds)))
+
+        def task(share: list[int], j: int) -> Task:
+            work = [(batch[i], contexts[i, j], (i, len(batch))) for i in share]
+            return j, partial(_fit_share, work, (j, len(self.packs)), scoring, together, self.kept)
+
+        def tasks() -> Iterator[Task]:
+            for number, share in enumerate(np.array_split(candidates, n_shares)):
+                if number and out_of_time():
+                    return
+                for j in folds:
+                    if wanted := [i for i in share.tolist() if (i, j) in contexts]:
+                        yield task(wanted, j)
+
+        for done in self.run(tasks()):
+            yield from done
 
 
 def _on_fold(function: Callable[[Fold], Any], index: int, folds: Mapping[int, Fold]) -> Any:
@@ -77,15 +100,16 @@ def _fit_share(
     together: bool,
     kept: dict[int, JointFold] | None,
     fold: Fold,
-) -> list[Fit]:
+) -> list[tuple[Place, Fit]]:
     """Fit some candidates on one fold: together where the estimator can, and else one by one."""
     shared: list[Fit | None] = [None] * len(work)
+    index, trouble = split_progress[0], None
     if together:
-        index = split_progress[0]
         kept = {} if kept is None or index >= KEPT_FOLDS else kept
         if index not in kept:
             kept[index] = JointFold(fold, scoring.scorer, scoring.score_train)
         shared = kept[index].run([setting for setting, _, _ in work])
+        trouble = kept[index].trouble
     fits = []
     for fit, (setting, context, candidate_progress) in zip(shared, work, strict=True):
         if fit is None:
@@ -107,8 +131,10 @@ def _fit_share(
                 candidate_progress=candidate_progress,
                 **({"caller": scoring.caller, "callback_ctx": context} if context else {}),
             )
+            if trouble and not fit["fit_error"]:  # a candidate that fails alone shows its own error
+                fit["trouble"] = trouble
         elif context:
             context.call_on_fit_task_begin(estimator=scoring.caller)
             context.call_on_fit_task_end(estimator=scoring.caller)
-        fits.append(fit)
+        fits.append(((candidate_progress[0], index), fit))
     return fits

@@ -1,7 +1,7 @@
 """Fitting many candidates on a fold together, through an estimator's ``fit_candidates``."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from time import perf_counter
 from typing import Any
 
@@ -58,16 +58,18 @@ class JointFold:
             for key, (X, y, rows) in sides.items()
         }
         self.scorer = scorer
+        self.trouble: str | None = None  # the first error of the last `run`
         self.plain = not fold.score_params and np.ndim(y_test) == 1
 
     def run(self, settings: list[Setting]) -> list[dict[str, Any] | None]:
         """Results in scikit-learn's form; None for a candidate that must be fitted on its own."""
         results: list[dict[str, Any] | None] = [None] * len(settings)
+        self.trouble = None
         start, scoring = perf_counter(), 0.0
         for i, model in self._fit(settings):
             before = perf_counter()
             scorer = (self.plain and _quick_scorer(self.scorer, model)) or self.scorer
-            with suppress(Exception):  # the model may have put off its fit until now
+            with self._noting_errors():  # the model may have put off its fit until now
                 scores = {
                     key: apply_scorer(model, X, y, scorer, params, "raise")
                     for key, (X, y, params) in self.sides.items()
@@ -80,6 +82,13 @@ class JointFold:
             result["fit_time"] = fitting / len(done)
         return results
 
+    @contextmanager
+    def _noting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.trouble = self.trouble or f"{type(error).__name__}: {error}"
+
     def _fit(self, settings: list[Setting]) -> Iterator[tuple[int, Any]]:
         """The candidates that could be fitted. The others show their errors when fitted alone."""
         parts = {}
@@ -88,7 +97,7 @@ class JointFold:
                 parts[i] = self._divide(clone(setting, safe=False))
         if not parts:
             return
-        with suppress(Exception):
+        with self._noting_errors():
             models = self.step.fit_candidates(
                 [own for own, _ in parts.values()],
                 self.X,
@@ -97,7 +106,7 @@ class JointFold:
                 **self.step_params,
             )
             for (i, (_, later)), model in zip(parts.items(), models, strict=True):
-                with suppress(Exception):
+                with self._noting_errors():
                     if model is not None:
                         yield i, self._complete(model, later)
 

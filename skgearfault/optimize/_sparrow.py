@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skgearfault._validation import check_share
 from skgearfault.optimize._base import Moves, Optimizer, reflect
-
-SAFETY_THRESHOLD = 0.8
 
 
 class SSA(Optimizer):
@@ -22,6 +21,10 @@ class SSA(Optimizer):
     ----------
     *args
         ``n_dims``, ``population_size``, ``budget`` and ``random_state``, as in `Optimizer`.
+    producer_share, scout_share : float, default=0.2 and 0.1
+        The shares of the flock in these roles. Each has at least one member.
+    safety_threshold : float, default=0.8
+        The chance that an iteration raises no alarm, at which producers take a blind step.
     starving : float, default=0.5
         Scroungers in this worst share of the flock redraw one coordinate of the best producer.
     least_step : float, default=0
@@ -38,15 +41,25 @@ class SSA(Optimizer):
     """
 
     def __init__(
-        self, *args: Any, starving: float = 0.5, least_step: float = 0.0, **kwargs: Any
+        self,
+        *args: Any,
+        producer_share: float = 0.2,
+        scout_share: float = 0.1,
+        safety_threshold: float = 0.8,
+        starving: float = 0.5,
+        least_step: float = 0.0,
+        **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
-        self.last_fed_rank = (1 - starving) * len(self.positions)
+        n = len(self.positions)
+        self.n_producers = max(1, int(check_share(producer_share, "producer_share") * n + 0.5))
+        self.n_scouts = max(1, int(check_share(scout_share, "scout_share") * n + 0.5))
+        self.safety_threshold = check_share(safety_threshold, "safety_threshold")
+        self.last_fed_rank = (1 - check_share(starving, "starving")) * n
         self.least_step = least_step
 
     def _iterate(self) -> Moves:
-        n = len(self.positions)
-        n_producers, n_scouts = max(1, int(0.2 * n + 0.5)), max(1, int(0.1 * n + 0.5))
+        n, n_producers, n_scouts = len(self.positions), self.n_producers, self.n_scouts
         ranked = self.fitness.argsort(kind="stable")
         ranks = np.arange(1, n + 1)[:, None]
         self._worst = self.positions[ranked[-1]].copy()
@@ -57,13 +70,14 @@ class SSA(Optimizer):
         decay = np.exp(
             -ranks[:n_producers] / (1 - self.rng.random((n_producers, 1))) / n_iterations
         )
-        safe = self.rng.random() < SAFETY_THRESHOLD
+        safe = self.rng.random() < self.safety_threshold
         yield from self._try(self._produce(self.positions[producers], decay, safe), producers)
 
         scroungers = ranked[n_producers:]
         leader = self.positions[producers[self.fitness[producers].argmin()]]
         moved = self._scrounge(self.positions[scroungers], ranks[n_producers:], leader)
-        yield from self._try(moved, scroungers)
+        if len(scroungers):
+            yield from self._try(moved, scroungers)
 
         scouts = self.rng.choice(n, n_scouts, replace=False)
         own, best = self.positions[scouts], self.best_position

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skgearfault._validation import check_positive
+from skgearfault._validation import check_non_negative, check_positive
 from skgearfault.optimize._base import Moves, Optimizer, reflect
 
 
@@ -20,10 +20,12 @@ class PSO(Optimizer):
         ``n_dims``, ``population_size``, ``budget`` and ``random_state``, as in `Optimizer`.
     inertia : float, default=0.729
         Share of its velocity that a particle keeps.
-    pull : float, default=1.494
-        Strength of each of the two attractions.
+    pull : float or (float, float), default=1.494
+        Strength of both attractions; or of that to its own best, and that to the swarm's.
     max_speed : float, default=0.2
         Longest step along a coordinate, in sides of the cube.
+    jitter : float, default=0
+        The deviation of a normal draw added to ``v``. It keeps a small swarm from settling early.
     **kwargs
         Further arguments of `Optimizer`.
 
@@ -38,14 +40,16 @@ class PSO(Optimizer):
         self,
         *args: Any,
         inertia: float = 0.729,
-        pull: float = 1.494,
+        pull: float | tuple[float, float] = 1.494,
         max_speed: float = 0.2,
+        jitter: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
-        self.inertia = check_positive(inertia, "inertia")
-        self.pull = check_positive(pull, "pull")
+        self.inertia = check_non_negative(inertia, "inertia")
+        self.pulls = [check_non_negative(one, "pull") for one in np.broadcast_to(pull, 2).tolist()]
         self.max_speed = check_positive(max_speed, "max_speed")
+        self.jitter = check_non_negative(jitter, "jitter")
         self.particles = self.positions.copy()
         self.velocities = self.rng.uniform(-max_speed, max_speed, self.positions.shape)
 
@@ -53,12 +57,16 @@ class PSO(Optimizer):
         return np.full(len(self.particles), self.inertia)
 
     def _iterate(self) -> Moves:
-        own, social = self.pull * self.rng.random((2, *self.particles.shape))
+        draws = self.rng.random((2, *self.particles.shape))
+        own, social = self.pulls[0] * draws[0], self.pulls[1] * draws[1]
         velocities = (
             self._inertias()[:, None] * self.velocities
             + own * (self.positions - self.particles)
             + social * (self.best_position - self.particles)
-        ).clip(-self.max_speed, self.max_speed)
+        )
+        if self.jitter:
+            velocities += self.jitter * self.rng.normal(size=velocities.shape)
+        velocities = velocities.clip(-self.max_speed, self.max_speed)
         moved = self.particles + velocities
         self.velocities = np.where(moved % 2 > 1, -velocities, velocities)
         self.particles = reflect(moved)
@@ -98,7 +106,7 @@ class SAPSO(PSO):
         self, *args: Any, inertia: float = 0.9, min_inertia: float = 0.4, **kwargs: Any
     ) -> None:
         super().__init__(*args, inertia=inertia, **kwargs)
-        self.min_inertia = check_positive(min_inertia, "min_inertia")
+        self.min_inertia = check_non_negative(min_inertia, "min_inertia")
 
     def _inertias(self) -> np.ndarray:
         finite = self.latest_fitness[np.isfinite(self.latest_fitness)]
@@ -112,12 +120,16 @@ class QPSO(Optimizer):
     """Quantum-behaved PSO (Sun, Feng and Xu 2004).
 
     Each particle is redrawn round a point between its own best and the swarm's, with a
-    spread that follows its distance from the mean best and halves over the budget.
+    spread that follows its distance from the mean best and contracts over the budget.
 
     Parameters
     ----------
-    n_dims, population_size, budget, random_state
-        As in `Optimizer`.
+    *args
+        ``n_dims``, ``population_size``, ``budget`` and ``random_state``, as in `Optimizer`.
+    contraction, min_contraction : float, default=1 and 0.5
+        The spread over that distance, at the start and when the budget is spent.
+    **kwargs
+        Further arguments of `Optimizer`.
 
     Examples
     --------
@@ -126,11 +138,18 @@ class QPSO(Optimizer):
     array([0.3, 0.3])
     """
 
+    def __init__(
+        self, *args: Any, contraction: float = 1.0, min_contraction: float = 0.5, **kwargs: Any
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self.contraction = check_positive(contraction, "contraction")
+        self.min_contraction = check_positive(min_contraction, "min_contraction")
+        self.particles = self.positions.copy()
+
     def _iterate(self) -> Moves:
-        if self.iteration == 1:
-            self.particles = self.positions.copy()
         n_iterations = max(1, self.budget // len(self.positions) - 1)
-        contraction = 1 - 0.5 * min(1, self.iteration / n_iterations)
+        spent = min(1, self.iteration / n_iterations)
+        contraction = self.contraction - (self.contraction - self.min_contraction) * spent
         mix = self.rng.random(self.positions.shape)
         attractors = mix * self.positions + (1 - mix) * self.best_position
         spread = contraction * np.abs(self.positions.mean(axis=0) - self.particles)

@@ -1,5 +1,6 @@
 """Codes of a denoising autoencoder, classified by a KELM."""
 
+from inspect import signature
 from typing import Any
 
 from scipy.stats import loguniform, randint, uniform
@@ -19,7 +20,7 @@ from skgearfault.feature_extraction import (
     ViewTransformer,
     WaveformTransformer,
 )
-from skgearfault.model_selection import PSOSearchCV, RecordingKFold, SAPSOSearchCV
+from skgearfault.model_selection import PSOSearchCV, RecordingKFold, SAPSOSearchCV, SwarmSearchCV
 from skgearfault.recipes._fitness import search_step, weighted_pipeline
 
 # The range of each layer's width. The study's choices lie inside the last three.
@@ -186,4 +187,7 @@ def make_pso_sdae_kelm(input: str | None = None, **options: Any) -> Pipeline:
     'PSOSearchCV'
     """
     recipe = make_sapso_sdae_kelm(input, **options)
-    return recipe.set_params(search=PSOSearchCV(**recipe["search"].get_params(deep=False)))
+    common = signature(SwarmSearchCV).parameters
+    return recipe.set_params(
+        search=PSOSearchCV(**{k: getattr(recipe["search"], k) for k in common})
+    )

@@ -1,0 +1,1 @@
+"""The tasks and the methods of search_quality.py."""
