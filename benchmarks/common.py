@@ -60,6 +60,7 @@ SETS = {
     "tooth": ("broken_tooth", [1], 4096),
     "cwru": ("cwru", [0], 4096),
     "rotor": ("adi_rotor", [0, 1, 2], 8192),
+    "rotor, one sensor": ("adi_rotor", [0], 8192),
 }
 
 
@@ -130,6 +131,8 @@ ROTOR_TASKS = {
     "rotor-load": Task("rotor", "load"),
     "rotor-noise": Task("rotor", "speed % 1200", train_snr_db=-10, test_snr_db=-10),
     "rotor-noisy-test": Task("rotor", "speed % 1200", test_snr_db=0),
+    "rotor-speed-one-sensor": Task("rotor, one sensor", "speed"),
+    "rotor-load-one-sensor": Task("rotor, one sensor", "load"),
 }
 SECOND_OPINIONS = {
     "spur-load-one-sensor": Task("spur, one sensor", "load"),

@@ -66,6 +66,22 @@ def test_baselines_of_every_released_format_measure_the_same_change(changes):
             assert not any(b"skgearfault." in members.read(name) for name in members.namelist())
 
 
+@pytest.mark.parametrize("name", ["baseline", "classifier"])
+@pytest.mark.parametrize("folder", sorted(MODELS.glob("machine-v*")), ids=lambda f: f.name)
+def test_released_models_with_a_machine_give_their_verdicts(folder, name):
+    stored = json.loads((folder / "verdicts.json").read_text())[name]
+    found = workflows.diagnose(folder / f"{name}.skops", folder / "new")
+    for verdict, row in zip(found, stored, strict=True):
+        for key in ("status", "verdict", "sound", "reason", "states", "n_windows"):
+            assert getattr(verdict, key) == row[key]
+        for key in ("change", "confidence", "probabilities", "level", "level_db"):
+            assert getattr(verdict, key) == pytest.approx(row[key], rel=1e-3, abs=1e-3)
+        named = [
+            [(f["part"], f["fault"]) for f in rows] for rows in (verdict.findings, row["findings"])
+        ]
+        assert named[0] == named[1]
+
+
 def test_newer_foreign_and_oversized_files_are_refused(tmp_path, monkeypatch):
     newer = rewrite(
         tmp_path / "newer",
