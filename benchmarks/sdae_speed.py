@@ -1,6 +1,6 @@
 """Time the SDAE-KELM recipe on 600 windows, here and in other checkouts, side by side.
 
-    git worktree add ../before 26c062a
+    git worktree add ../before HEAD~1
     python benchmarks/sdae_speed.py DATA ../before [--jobs -1 1]
 
 Each fit has a fresh process, so its time includes importing torch and starting any workers.

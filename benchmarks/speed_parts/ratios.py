@@ -162,7 +162,14 @@ def sdae(data):
             network(), train_split=None, iterator_train__shuffle=True, verbose=0, **options
         ).fit(X, X)
 
-    model = gf.SDAETransformer(69, max_epochs=epochs, fine_tune=False, random_state=0)
+    model = gf.SDAETransformer(
+        69,
+        activation="logistic",
+        scaling="column",
+        max_epochs=epochs,
+        fine_tune=False,
+        random_state=0,
+    )
     ours, looped = best_time(partial(model.fit, X)) / epochs, best_time(plain) / epochs
     work = "SDAE epoch, 600 x 112 to 69"
     yield work, "stock skorch", best_time(stock) / epochs, ours

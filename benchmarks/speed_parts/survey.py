@@ -96,7 +96,7 @@ def products(X, y):
     """Three products for each layer, batch and epoch of the default SDAE's two passes."""
     layers = [np.ones(s, "f4") for s in ((30, 69), (69, 55), (55, 46))] * 4
     batches = [np.ones((32, len(layer)), "f4") for layer in layers]
-    for _ in range(3 * 50 * -(-len(X) // 32)):
+    for _ in range(3 * 30 * -(-len(X) // 32)):
         list(map(np.matmul, batches, layers))
 
 
