@@ -13,6 +13,7 @@ from scipy.stats import kurtosis
 from skgearfault import signal
 from skgearfault.datasets import Fault, load_recording, simulate
 from skgearfault.kinematics import Machine
+from skgearfault.signal._spectra import hann
 
 from common import best_time, seconds, table
 
@@ -77,7 +78,7 @@ def untidiness(x, fs, shaft_hz, machine):
         return spectrum[np.abs(orders - order) < 0.012].max()
 
     idler = [k * machine.shafts[1] for k in range(10, 31) if k % 3]
-    hertz, amplitude = signal.amplitude_spectrum(2 * x * signal.hann(len(x)), fs)
+    hertz, amplitude = signal.amplitude_spectrum(2 * x * hann(len(x)), fs)
     return {
         "Kurtosis": kurtosis(x, fisher=False),
         "Envelope: strongest line": envelope[orders > 0.1].max(),

@@ -15,7 +15,8 @@ from scipy.io import savemat
 
 from skgearfault import _validation
 from skgearfault.exceptions import ChannelError, RateError, RecordingError
-from skgearfault.io import _arrays, _read, read_blocks, read_recording
+from skgearfault.io import _arrays, _read, read_recording
+from skgearfault.io._read import read_blocks
 
 DATA = np.random.default_rng(0).uniform(-0.9, 0.9, (2, 500))
 TIME = np.arange(500) / 50_000

@@ -13,7 +13,8 @@ from scipy.signal import resample_poly
 
 from skgearfault import workflows
 from skgearfault.cli import main
-from skgearfault.datasets import Fault, _open, simulate
+from skgearfault.datasets import Fault, simulate
+from skgearfault.datasets._files import _open
 from skgearfault.diagnosis import score_predictions
 from skgearfault.kinematics import GearTrain
 from skgearfault.report import write_report

@@ -19,8 +19,9 @@ from skgearfault.diagnosis import find_faults
 from skgearfault.exceptions import ChannelError
 from skgearfault.feature_extraction import FaultEvidenceTransformer
 from skgearfault.kinematics import Bearing, BearingOrders, Machine, MountedBearing, Planetary
-from skgearfault.signal import fault_evidence, hann, tachometer_speed
+from skgearfault.signal import fault_evidence, tachometer_speed
 from skgearfault.signal._parts._demodulation import between_lines, floor_of, lines_of
+from skgearfault.signal._spectra import hann
 from skgearfault.testing import machines, signals
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

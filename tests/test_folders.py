@@ -6,7 +6,8 @@ import soundfile
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import resample_poly
 
-from skgearfault.datasets import _duplicates, load_folder
+from skgearfault.datasets import load_folder
+from skgearfault.datasets._files import _duplicates
 from skgearfault.workflows import evaluate, inspect
 
 PULSES = 0.5 * (np.arange(8000) % 160 < 40)

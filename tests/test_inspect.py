@@ -4,7 +4,8 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from skgearfault.datasets import Fault, _open, simulate
+from skgearfault.datasets import Fault, simulate
+from skgearfault.datasets._files import _open
 from skgearfault.exceptions import OutputError, SpeedError
 from skgearfault.kinematics import Bearing, GearTrain, Machine, MountedBearing, Sensor
 from skgearfault.workflows import inspect

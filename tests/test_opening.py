@@ -7,12 +7,12 @@ from numpy.testing import assert_allclose
 
 from skgearfault.datasets import (
     Wiring,
-    find_recordings,
     list_recordings,
     load_folder,
     load_recording,
     open_recording,
 )
+from skgearfault.datasets._files._listing import find_recordings
 from skgearfault.exceptions import ChannelError, DataSetError, RateError, SpeedError
 
 X = np.random.default_rng(0).normal(size=(12, 4000)).round(4)

@@ -7,7 +7,7 @@ import pytest
 
 from skgearfault import _validation
 from skgearfault._atomic import check_outputs, write_atomically
-from skgearfault.datasets import input_files
+from skgearfault.datasets._files._listing import input_files
 from skgearfault.exceptions import LimitError, OutputError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses links, modes and ulimit")

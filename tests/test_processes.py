@@ -1,10 +1,12 @@
 """What must hold in a fresh process, and across several."""
 
+import ast
 import os
 import pickle
 import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import numba
@@ -140,12 +142,13 @@ def test_a_model_file_opens_without_torch():
     assert b" torch " not in python(script, MODELS / "sdae-kelm.skops")
 
 
-def test_no_package_imports_a_private_module_of_another():
+def test_no_module_imports_the_private_name_of_another():
     root, reaching = Path(gf.__file__).parent, []
     for source in root.rglob("*.py"):
-        own = source.relative_to(root).parts[0]
-        found = re.findall(
-            r"skgearfault\.([a-z]\w+)(?:\.| import )(_\w+)", source.read_text("utf-8")
-        )
-        reaching += [(source.name, *pair) for pair in found if pair[0] != own]
+        for node in ast.walk(ast.parse(source.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("skgearfault"):
+                owner = import_module(node.module)
+                private = [name.name for name in node.names if re.match("_[^_]", name.name)]
+                if not hasattr(owner, "__path__"):  # of a package, they are its modules
+                    reaching += [(source.name, name) for name in private]
     assert reaching == []

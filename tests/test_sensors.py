@@ -5,6 +5,7 @@ from scipy.signal import butter, lfilter
 from skgearfault import signal
 from skgearfault.datasets import simulate
 from skgearfault.io import read_recording
+from skgearfault.signal._sensor import is_hum
 
 
 def hum(fs, duration_s, mains, harmonics, noise, colour="white"):
@@ -36,21 +37,21 @@ def test_hum_over_any_plain_floor_is_no_signal(fs, duration_s, mains, harmonics,
 def test_a_machine_under_loud_hum_still_has_a_signal(shaft_hz):
     run = simulate("20:40", shaft_hz=shaft_hz, wander=0, random_state=0)
     for mains in (50, 60):
-        assert not signal.is_hum(run.vibration[0] + hum(run.fs, 1, mains, {1: 5}, 0), run.fs)
+        assert not is_hum(run.vibration[0] + hum(run.fs, 1, mains, {1: 5}, 0), run.fs)
 
 
 def test_other_tones_and_plain_noise_are_no_hum():
-    assert not signal.is_hum(hum(20_000, 1, 47, {1: 1}, 0.1), 20_000)
-    assert not signal.is_hum(hum(20_000, 1, 50, {}, 1), 20_000)
-    assert not signal.is_hum(hum(8000, 1, 60, {8: 1}, 0.3), 8000)  # 20 teeth at 24 Hz
-    assert not signal.is_hum(np.zeros(20_000), 20_000)
+    assert not is_hum(hum(20_000, 1, 47, {1: 1}, 0.1), 20_000)
+    assert not is_hum(hum(20_000, 1, 50, {}, 1), 20_000)
+    assert not is_hum(hum(8000, 1, 60, {8: 1}, 0.3), 8000)  # 20 teeth at 24 Hz
+    assert not is_hum(np.zeros(20_000), 20_000)
 
 
 @pytest.mark.parametrize("name", ["phm09_spur", "phm09_helical", "cwru", "mfpt", "ims", "femto"])
 def test_no_real_recording_is_hum(real_data, name):
     for file in sorted((real_data / name).glob("*.wav"))[:-2:9]:
         recording = read_recording(file)
-        assert not any(signal.is_hum(x, recording.fs) for x in recording.data[:2]), file
+        assert not any(is_hum(x, recording.fs) for x in recording.data[:2]), file
 
 
 def test_the_impulsive_band_carries_the_rate_of_a_real_race_fault(real_data):

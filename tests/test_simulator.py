@@ -17,7 +17,7 @@ from skgearfault.datasets import (
     simulate,
     simulate_life,
 )
-from skgearfault.datasets._faults import DEFAULT_BEARING
+from skgearfault.datasets._simulator._faults import DEFAULT_BEARING
 from skgearfault.feature_extraction import StatisticsTransformer
 from skgearfault.kinematics import (
     Bearing,

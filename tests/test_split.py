@@ -5,12 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
-from skgearfault.model_selection import (
-    ConditionSplit,
-    RecordingKFold,
-    SharedRecordingWarning,
-    hold_out,
-)
+from skgearfault.model_selection import ConditionSplit, RecordingKFold, SharedRecordingWarning
+from skgearfault.model_selection._time_blocks import hold_out
 
 
 @given(

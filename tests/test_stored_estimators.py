@@ -78,7 +78,7 @@ def test_every_estimator_of_ours_has_a_tag_and_every_tag_a_meaning(tmp_path):
     estimators = {
         k for k, v in public.items() if isinstance(v, type) and issubclass(v, BaseEstimator)
     }
-    assert estimators - set(TRUSTED) == {"CalibratedScoreClassifier", "WindowTransformer"}  # bases
+    assert estimators - set(TRUSTED) == {"WindowTransformer"}  # a base
     items = [public[tag] for tag in TRUSTED]
     assert reopened(items, tmp_path) == items
 

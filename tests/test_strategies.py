@@ -7,6 +7,7 @@ from scipy.signal import hilbert, welch
 from skgearfault import signal
 from skgearfault.datasets import Fault, simulate
 from skgearfault.kinematics import Planetary
+from skgearfault.signal._spectra import average_power, segment_spectra
 from skgearfault.testing import machines, signals, windows
 
 
@@ -35,7 +36,7 @@ def test_power_agrees_with_scipy_and_its_segments(x):
     x = signal.standardize(x)
     _, expected = welch(x, nperseg=32, detrend=False, return_onesided=False)
     assert_allclose(signal.power_spectrum(x, 32), expected[:17], atol=1e-9)
-    assert_allclose(signal.average_power(signal.segment_spectra(x, 32)), expected[:17], atol=1e-9)
+    assert_allclose(average_power(segment_spectra(x, 32)), expected[:17], atol=1e-9)
 
 
 @given(signals(250, kinds=["noise", "impacts", "clipped"]))

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skgearfault.exceptions import RateError, RecordingError
-from skgearfault.io import read_blocks, read_index, read_recording
+from skgearfault.io import read_index, read_recording
+from skgearfault.io._read import read_blocks
 
 DATA = np.random.default_rng(0).normal(size=(400, 3)).round(4)
 TIME = np.arange(400) / 25_600

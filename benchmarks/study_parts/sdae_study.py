@@ -16,7 +16,8 @@ from skgearfault import (
     recipes,
 )
 from skgearfault.feature_extraction import CappedPCA
-from skgearfault.model_selection import fit_with_groups, parts_of
+from skgearfault.model_selection import fit_with_groups
+from skgearfault.model_selection._needs import parts_of
 from skgearfault.signal import add_noise, amplitude_spectrum
 
 from study_parts.setting import attempt

@@ -157,7 +157,7 @@ def held_out_groups(groups: np.ndarray, targets: np.ndarray) -> list[np.ndarray]
     """Row numbers to leave out together: a recording, or a time block of a class's only one."""
     import pandas as pd
 
-    from skgearfault.model_selection import time_blocks
+    from skgearfault.model_selection._time_blocks import time_blocks
 
     recordings = pd.Series(pd.factorize(groups, use_na_sentinel=False)[0])
     states = np.unique(targets, axis=0, return_inverse=True)[1].ravel()

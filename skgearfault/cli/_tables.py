@@ -12,7 +12,7 @@ def _number(value: float | None, form: str = ".4g") -> str:
 
 
 def _parts(findings: Sequence[dict[str, Any]]) -> str:
-    from skgearfault.report import name_findings
+    from skgearfault.report._summary import name_findings
 
     return name_findings(findings)
 

@@ -1,18 +1,18 @@
-from ._faults import Fault
-from ._folder import load_folder
-from ._life import Life, simulate_life
-from ._listing import find_recordings, input_files, list_recordings
-from ._open import load_recording, open_recording
-from ._presets import (
+from ._files._folder import load_folder
+from ._files._listing import list_recordings
+from ._files._open import load_recording, open_recording
+from ._files._reading import Block, Reading
+from ._simulator._faults import Fault
+from ._simulator._life import Life, simulate_life
+from ._simulator._presets import (
     DEMO_CLASSES,
     DEMO_GEARBOX,
     make_gearbox_windows,
     make_rlmd_pnn_study,
     make_sdae_kelm_study,
 )
-from ._reading import Block, Reading
-from ._simulate import Simulation, simulate
-from ._windows import Progress, WindowSet, cut_windows, no_progress
+from ._simulator._simulate import Simulation, simulate
+from ._windows import WindowSet, cut_windows
 from ._wiring import Wiring
 
 __all__ = [
@@ -21,21 +21,17 @@ __all__ = [
     "Block",
     "Fault",
     "Life",
-    "Progress",
     "Reading",
     "Simulation",
     "WindowSet",
     "Wiring",
     "cut_windows",
-    "find_recordings",
-    "input_files",
     "list_recordings",
     "load_folder",
     "load_recording",
     "make_gearbox_windows",
     "make_rlmd_pnn_study",
     "make_sdae_kelm_study",
-    "no_progress",
     "open_recording",
     "simulate",
     "simulate_life",

@@ -8,8 +8,10 @@ from unicodedata import normalize
 import numpy as np
 
 from skgearfault.exceptions import ChannelError
-from skgearfault.io import SPEED_NAME, Channel, Recording, Selector, find_channels
-from skgearfault.signal import looks_like_speed
+from skgearfault.io import Channel, Recording, Selector
+from skgearfault.io._recording import find_channels
+from skgearfault.io._time_axis import SPEED_NAME
+from skgearfault.signal._speed_reading import looks_like_speed
 
 _CLIMATE_NAME = re.compile(r"temperat|(?<![a-z])te?mp(?![a-z])|humid|温度|°[CF]|deg ?[CF]\b", re.I)
 _STEP_NAME = re.compile(r"^(dt|Δt|(delta|elapsed)[ _]?t(ime)?|interval|period)(?![a-z])", re.I)

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 from skgearfault._blocks import row_blocks
 from skgearfault._compat import POSITIVE, check_sample_weight, fit_context
 from skgearfault._validation import make_generator
-from skgearfault.classification import CalibratedScoreClassifier
+from skgearfault.classification._base import CalibratedScoreClassifier
 from skgearfault.diagnosis import _explain
 from skgearfault.diagnosis._adapt import fit_shift
 from skgearfault.diagnosis._examples import Views
@@ -30,7 +30,8 @@ from skgearfault.diagnosis._training_plan import (
     plan_copies,
     plan_examples,
 )
-from skgearfault.feature_extraction import View, check_labels, check_windows, split_speed
+from skgearfault.feature_extraction import View
+from skgearfault.feature_extraction._base import check_labels, check_windows, split_speed
 
 BATCH = 2048  # windows whose views are held at once in prediction
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skgearfault import model_selection  # lazy: predicting needs none of it
+from skgearfault.model_selection._time_blocks import time_blocks
 
 MAX_PROTOTYPES = 192  # the model keeps them, so this bounds the size of a model file
 FEW_GROUPS = 16
@@ -54,7 +54,7 @@ class Examples:
         if runs.max() >= MAX_PROTOTYPES:
             order, cells = np.argsort(runs, kind="stable"), _number(self.states, self.folds)
             per_cell = -(-MAX_PROTOTYPES // (cells.max() + 1))
-            runs[order] = model_selection.time_blocks(cells[order], per_cell)
+            runs[order] = time_blocks(cells[order], per_cell)
             runs = _number(cells, runs)
         views = {k: group_means(v, runs, self.weights) for k, v in self.views.items()}
         spreads = {

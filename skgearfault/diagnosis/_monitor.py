@@ -27,7 +27,7 @@ from skgearfault.diagnosis._signs import (
     locate_columns,
     resolved,
 )
-from skgearfault.feature_extraction import check_windows, split_speed
+from skgearfault.feature_extraction._base import check_windows, split_speed
 from skgearfault.kinematics import MachineLike, as_machine
 
 if TYPE_CHECKING:

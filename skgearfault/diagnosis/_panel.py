@@ -4,7 +4,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from skgearfault.classification import fit_sharpness, probabilities
+from skgearfault.classification._calibration import fit_sharpness, probabilities
 from skgearfault.diagnosis._examples import Examples, Views, flat, group_means, squared_distances
 from skgearfault.diagnosis._expert import Expert, consult, fit_expert
 from skgearfault.diagnosis._familiarity import (

@@ -10,7 +10,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import fft
 
-from skgearfault.signal import band_means, hann, mean_product
+from skgearfault.signal._spectra import band_means, hann
+from skgearfault.signal._statistics import mean_product
 
 DECIBELS = np.float32(10 / np.log(10))  # in one unit of natural log power
 FLOOR = np.float32(1e-7)  # of a window's mean power

@@ -1,5 +1,5 @@
 from ._augmenter import NoiseAugmenter
-from ._base import WindowTransformer, check_labels, check_windows, split_speed
+from ._base import WindowTransformer
 from ._cnn import WaveletCNNTransformer
 from ._discriminant import DiscriminantTransformer, SeparationScaler
 from ._entropy import EMDPermEntropyTransformer, RLMDPermEntropyTransformer
@@ -42,7 +42,4 @@ __all__ = [
     "WaveletCNNTransformer",
     "WindowSpectra",
     "WindowTransformer",
-    "check_labels",
-    "check_windows",
-    "split_speed",
 ]

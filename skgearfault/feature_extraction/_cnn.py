@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 
 from skgearfault._compat import COUNT, POSITIVE, Interval, fit_context
 from skgearfault._validation import make_generator
-from skgearfault.classification import encode_labels
+from skgearfault.classification._distances import encode_labels
 from skgearfault.feature_extraction._base import WindowTransformer, check_labels, check_windows
 from skgearfault.signal import wavelet_image
 

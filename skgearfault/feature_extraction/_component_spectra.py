@@ -4,7 +4,8 @@ import numpy as np
 from scipy import fft
 
 from skgearfault.feature_extraction._window_spectra import detail, unit_power
-from skgearfault.signal import hann, ordinal_agreement
+from skgearfault.signal import ordinal_agreement
+from skgearfault.signal._spectra import hann
 
 LEAST_POWER = 1e-3  # of a spectrum of agreement, in which one white component has 1
 RIPPLE_SHARE = 1 / 16  # of the bins, over which a spectrum's outline is smoothed

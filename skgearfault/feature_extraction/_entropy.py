@@ -19,18 +19,15 @@ from skgearfault.feature_extraction._component_spectra import (
     count_octaves,
     envelope_octaves,
 )
-from skgearfault.signal import (
+from skgearfault.signal import intrinsic_modes, modulation_features, slope_persistence, standardize
+from skgearfault.signal._entropy import (
     entropy_bits,
-    intrinsic_modes,
     list_scales,
-    modulation_features,
-    product_functions,
-    ratio,
     samples_needed,
-    slope_persistence,
-    standardize,
     warn_if_undersampled,
 )
+from skgearfault.signal._lmd import product_functions
+from skgearfault.signal._statistics import ratio
 
 AUTO_COMPONENTS = 10
 TIE = 1e-10  # components have flat stretches, whose patterns rounding would otherwise decide

@@ -4,14 +4,14 @@ from os import PathLike
 
 import numpy as np
 
-from skgearfault.feature_extraction._gear import _ShaftTransformer
+from skgearfault.feature_extraction._gear import ShaftTransformer
 from skgearfault.kinematics import GearTrain, Machine, MachineLike, Planetary, as_machine
 from skgearfault.signal import fault_evidence
 
 FAULTS = ("outer race", "inner race", "ball", "cage", "tooth", "eccentricity", "wear")
 
 
-class FaultEvidenceTransformer(_ShaftTransformer):
+class FaultEvidenceTransformer(ShaftTransformer):
     """The strength of each kind of fault, as features that mean the same on any machine.
 
     Each column is ``log(1 + strength)`` of one kind of fault, in the part and channel that show
@@ -48,7 +48,7 @@ class FaultEvidenceTransformer(_ShaftTransformer):
     """
 
     _parameter_constraints = {
-        **_ShaftTransformer._parameter_constraints,
+        **ShaftTransformer._parameter_constraints,
         "machine": [Machine, GearTrain, Planetary, str, PathLike],
     }
 

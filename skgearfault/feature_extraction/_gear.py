@@ -8,11 +8,12 @@ import numpy as np
 
 from skgearfault._compat import COUNT, POSITIVE
 from skgearfault.feature_extraction._base import WindowTransformer, split_speed
-from skgearfault.signal import INDICATOR_NAMES, TRUSTED, envelope, gear_indicators, order_spectrum
-from skgearfault.signal import ratio as divide
+from skgearfault.signal import INDICATOR_NAMES, envelope, gear_indicators, order_spectrum
+from skgearfault.signal._orders import TRUSTED
+from skgearfault.signal._statistics import ratio as divide
 
 
-class _ShaftTransformer(WindowTransformer):
+class ShaftTransformer(WindowTransformer):
     _parameter_constraints = {
         **WindowTransformer._parameter_constraints,
         "fs": [POSITIVE],
@@ -43,7 +44,7 @@ class _ShaftTransformer(WindowTransformer):
         return np.concatenate([self._describe(*run) for run in runs])
 
 
-class OrderSpectrumTransformer(_ShaftTransformer):
+class OrderSpectrumTransformer(ShaftTransformer):
     """The `order_spectrum` of each vibration channel, on one grid of orders for all speeds.
 
     Parameters
@@ -80,7 +81,7 @@ class OrderSpectrumTransformer(_ShaftTransformer):
     """
 
     _parameter_constraints = {
-        **_ShaftTransformer._parameter_constraints,
+        **ShaftTransformer._parameter_constraints,
         "max_order": [POSITIVE, None],
         "revolutions": [COUNT, None],
     }
@@ -190,7 +191,7 @@ class EnvelopeOrderSpectrumTransformer(OrderSpectrumTransformer):
         return [f"envelope_{name}" for name in super()._names()]
 
 
-class GearIndicatorTransformer(_ShaftTransformer):
+class GearIndicatorTransformer(ShaftTransformer):
     """The ten `gear_indicators` of each vibration channel.
 
     Parameters
@@ -222,7 +223,7 @@ class GearIndicatorTransformer(_ShaftTransformer):
     """
 
     _parameter_constraints = {
-        **_ShaftTransformer._parameter_constraints,
+        **ShaftTransformer._parameter_constraints,
         "teeth": [Integral, "array-like"],
         "ratio": [POSITIVE],
     }

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
-from skgearfault.signal import band_means, standardize
+from skgearfault.signal import standardize
+from skgearfault.signal._spectra import band_means
 
 STEP = 0.004  # of the logarithmic axis
 REACH = 170  # steps either way: nearly an octave, so that a harmonic cannot pass for its double

@@ -39,7 +39,8 @@ from skgearfault.feature_extraction._sdae_training import (
     train,
     train_one_epoch,
 )
-from skgearfault.signal import mean_product, ratio, standardize
+from skgearfault.signal import standardize
+from skgearfault.signal._statistics import mean_product, ratio
 
 FLOATS = [np.float64, np.float32]
 

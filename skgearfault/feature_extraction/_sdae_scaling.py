@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skgearfault.signal import ratio
+from skgearfault.signal._statistics import ratio
 
 SAMPLE_ROWS = 200  # from which the quantiles are read
 TRIMMED_SHARE = 0.01  # of a column's values, at each end

@@ -10,9 +10,9 @@ from sklearn.utils.multiclass import type_of_target
 from skgearfault._compat import check_sample_weight
 from skgearfault._rows import combination_numbers, fingerprints
 from skgearfault._validation import check_count, check_memory, make_generator
-from skgearfault.classification import encode_labels
+from skgearfault.classification._distances import encode_labels
 from skgearfault.feature_extraction._base import check_labels
-from skgearfault.model_selection import hold_out
+from skgearfault.model_selection._time_blocks import hold_out
 
 if TYPE_CHECKING:
     from skgearfault._training._autoencoder import Member, Settings, Supervision

@@ -9,13 +9,12 @@ from skgearfault.feature_extraction._base import WindowTransformer, coherence_na
 from skgearfault.signal import (
     STATISTIC_NAMES,
     amplitude_spectrum,
-    average_power,
     log_spectrum,
-    ratio,
-    segment_spectra,
     standardize,
     window_statistics,
 )
+from skgearfault.signal._spectra import average_power, segment_spectra
+from skgearfault.signal._statistics import ratio
 
 # Unrelated signals have a mean squared coherence of this over their number of segments, since
 # half-overlapping Hann segments correlate by 1/6.

@@ -21,7 +21,7 @@ from skgearfault.feature_extraction._window_spectra import (
     pool,
     unit_power,
 )
-from skgearfault.signal import band_means, hann
+from skgearfault.signal._spectra import band_means, hann
 
 AXES = ("hertz", "orders", "envelope", "none")
 

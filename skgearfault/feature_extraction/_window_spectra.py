@@ -7,7 +7,8 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import gaussian_filter1d
 
-from skgearfault.signal import average_power, band_means, power_spectrum, segment_spectra
+from skgearfault.signal import power_spectrum
+from skgearfault.signal._spectra import average_power, band_means, segment_spectra
 
 FLOOR = 1e-7  # of a window's mean power; no sensor resolves less
 WHITENED_BINS = 32
@@ -134,7 +135,7 @@ class WindowSpectra:
         varying = np.flatnonzero(np.ptp(self.pace, axis=1) > STEADY * self.pace[:, 0])
         if not len(varying):
             return None
-        from skgearfault.signal import steady_speed  # loads numba
+        from skgearfault.signal._orders import steady_speed
 
         signal = self.signal.copy()
         for row in varying:

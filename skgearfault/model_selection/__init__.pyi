@@ -2,12 +2,11 @@ from ._compare import PairedTest, compare, paired_test, rank_evaluations
 from ._conditions import ConditionSplit
 from ._cross_evaluate import cross_evaluate
 from ._evaluation import Evaluation
-from ._needs import fit_with_groups, parts_of, select_input, takes_speed_channel
+from ._needs import fit_with_groups, select_input, takes_speed_channel
 from ._scores import score_predictions
 from ._search import SwarmSearchCV
 from ._searchers import PSOSearchCV, PublishedSSASearchCV, QPSOSearchCV, SAPSOSearchCV, SSASearchCV
 from ._split import RecordingKFold, SharedRecordingWarning
-from ._time_blocks import hold_out, time_blocks
 
 __all__ = [
     "ConditionSplit",
@@ -24,12 +23,9 @@ __all__ = [
     "compare",
     "cross_evaluate",
     "fit_with_groups",
-    "hold_out",
     "paired_test",
-    "parts_of",
     "rank_evaluations",
     "score_predictions",
     "select_input",
     "takes_speed_channel",
-    "time_blocks",
 ]

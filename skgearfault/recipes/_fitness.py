@@ -9,7 +9,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from skgearfault._rows import combination_numbers, indicator_matrix
-from skgearfault.model_selection import RecordingKFold, SwarmSearchCV, parts_of
+from skgearfault.model_selection import RecordingKFold, SwarmSearchCV
+from skgearfault.model_selection._needs import parts_of
 
 
 class HeldOutFitness:

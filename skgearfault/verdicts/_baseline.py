@@ -10,7 +10,7 @@ import numpy as np
 from skgearfault.datasets import WindowSet
 from skgearfault.diagnosis import HealthMonitor
 from skgearfault.exceptions import ChannelError, RateError, SpeedError
-from skgearfault.io import same_rate
+from skgearfault.io._rates import same_rate
 from skgearfault.kinematics import Machine, MachineLike, as_machine
 from skgearfault.verdicts._change import Change
 from skgearfault.verdicts._conditions import choose_conditions, find_outside, note_conditions

@@ -7,7 +7,8 @@ import numpy as np
 
 from skgearfault import signal
 from skgearfault.datasets import Block
-from skgearfault.io import list_channels
+from skgearfault.io._recording import list_channels
+from skgearfault.signal._sensor import is_hum
 from skgearfault.verdicts._evidence import Evidence, gather_evidence, strongest_bands
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ def hear(model: "Model", block: Block, with_evidence: bool) -> Hearing:
             for window in block.raw_windows(model.window)
         ]
     )
-    humming = [signal.is_hum(x[: int(HUM_S * block.raw_fs)], block.raw_fs) for x in block.raw]
+    humming = [is_hum(x[: int(HUM_S * block.raw_fs)], block.raw_fs) for x in block.raw]
     states = np.where(humming, "no_signal", states)
     sound, alive = (states == "ok").all(axis=1), (states != "no_signal").all(axis=1)
     worst = (states != "ok").argmax(axis=1)

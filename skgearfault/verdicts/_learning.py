@@ -8,8 +8,9 @@ import pandas as pd
 from skgearfault import signal
 from skgearfault._blocks import spread_evenly
 from skgearfault.datasets import WindowSet, Wiring
-from skgearfault.io import list_channels
+from skgearfault.io._recording import list_channels
 from skgearfault.kinematics import Machine
+from skgearfault.signal._sensor import is_hiss
 from skgearfault.verdicts._evidence import LONGEST_S, Curves, sensor_scales, spectra
 
 MAX_SPEEDS, MAX_WINDOWS = 8, 16  # of the healthy spectra
@@ -27,7 +28,7 @@ def learn_facts(
         "fs": data.fs,
         "window": data.X.shape[-1],
         "wiring": data.wiring or Wiring(list_channels([""] * vibration.shape[1])),
-        "never_hiss": [not any(map(signal.is_hiss, x)) for x in vibration.swapaxes(0, 1)],
+        "never_hiss": [not any(map(is_hiss, x)) for x in vibration.swapaxes(0, 1)],
         "gear_orders": machine.orders if machine else {},
         "normal": _healthy_spectra(data, np.flatnonzero(healthy), rpm, machine),
         "rpm_range": None if rpm is None else (float(rpm.min()), float(rpm.max())),

@@ -13,7 +13,8 @@ from skgearfault.diagnosis import GearFaultClassifier, sharing_evidence
 from skgearfault.exceptions import SpeedError
 from skgearfault.kinematics import Machine
 from skgearfault.model_selection import Evaluation, takes_speed_channel
-from skgearfault.signal import is_hiss, sensor_status
+from skgearfault.signal import sensor_status
+from skgearfault.signal._sensor import is_hiss
 from skgearfault.verdicts._evidence import Curves, sensor_names
 from skgearfault.verdicts._hearing import as_block, hear
 from skgearfault.verdicts._learning import learn_facts

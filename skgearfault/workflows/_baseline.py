@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from skgearfault.datasets import Progress, WindowSet, load_folder, no_progress
+from skgearfault.datasets import WindowSet, load_folder
+from skgearfault.datasets._windows import Progress, no_progress
 from skgearfault.exceptions import DataSetError, MachineError, SpeedError
 from skgearfault.kinematics import MachineLike, as_machine
 from skgearfault.persistence import save_model

@@ -9,6 +9,8 @@ import numpy as np
 from skgearfault import signal
 from skgearfault.datasets import Reading
 from skgearfault.kinematics import Machine, Sensor
+from skgearfault.signal._speed_reading import looks_like_speed
+from skgearfault.signal._statistics import mean_product
 
 STEADY = 0.01  # a speed that varies by more than this would smear the lines
 EXACT, STATED = 0.002, 0.02  # by how much a measured and a stated speed may be off
@@ -36,11 +38,9 @@ def describe_channel(
     recording, notes = reading.recording, []
     channel, unit, x = recording.channels[row], recording.units[row], recording.data[row]
     if row in reading.rows:
-        status = (
-            "tachometer" if signal.looks_like_speed(x) else signal.sensor_status(x, recording.fs)
-        )
+        status = "tachometer" if looks_like_speed(x) else signal.sensor_status(x, recording.fs)
     else:
-        status = "tachometer" if row == reading.tacho_row or signal.looks_like_speed(x) else "other"
+        status = "tachometer" if row == reading.tacho_row or looks_like_speed(x) else "other"
     unscaled = sensor.unit if sensor and sensor.sensitivity == 1 else None
     facts = {
         "numbers": channel.number,
@@ -57,7 +57,7 @@ def describe_channel(
     if status not in ("ok", "clipped"):
         return facts, notes
     squares = signal.standardize(x) ** 2
-    facts["kurtosis"] = float(signal.mean_product(squares, squares))
+    facts["kurtosis"] = float(mean_product(squares, squares))
     facts["crest_factor"] = float(np.sqrt(squares.max()))
     with suppress(ValueError):  # a file that states a unit of vibration is already scaled
         sensor = Sensor("file", unit.lower().replace(" ", ""))
@@ -95,7 +95,9 @@ def name_lines(
     if shaft_hz is not None:
         mean_hz = float(shaft_hz.mean())
         if np.ptp(shaft_hz) > STEADY * mean_hz:
-            x = signal.steady_speed(x[np.newaxis], shaft_hz)[0]
+            from skgearfault.signal._orders import steady_speed
+
+            x = steady_speed(x[np.newaxis], shaft_hz)[0]
     blur, lines = 0.2 * max(1, fs / len(x)), []  # hertz
     orders = known_orders(machine, tolerance) if mean_hz else {}
     for hertz, amplitude in np.transpose(signal.strongest_lines(x, fs)).tolist():

@@ -12,12 +12,11 @@ import soundfile
 from skgearfault.datasets import (
     DEMO_GEARBOX,
     Fault,
-    Progress,
     load_recording,
     make_gearbox_windows,
-    no_progress,
     simulate_life,
 )
+from skgearfault.datasets._windows import Progress, no_progress
 from skgearfault.kinematics import Bearing, Machine, MountedBearing
 from skgearfault.model_selection import Evaluation, score_predictions
 from skgearfault.report import write_report

@@ -10,7 +10,9 @@ from joblib import Parallel, delayed, effective_n_jobs
 
 from skgearfault._blocks import receive, share_with_cluster
 from skgearfault._validation import check_positive
-from skgearfault.datasets import Block, Progress, find_recordings, no_progress, open_recording
+from skgearfault.datasets import Block, open_recording
+from skgearfault.datasets._files._listing import find_recordings
+from skgearfault.datasets._windows import Progress, no_progress
 from skgearfault.exceptions import SpeedError
 from skgearfault.io import Selector
 from skgearfault.kinematics import MachineLike

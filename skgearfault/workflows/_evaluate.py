@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from skgearfault.datasets import Progress, WindowSet, load_folder, no_progress
+from skgearfault.datasets import WindowSet, load_folder
+from skgearfault.datasets._windows import Progress, no_progress
 from skgearfault.diagnosis import sharing_evidence
 from skgearfault.exceptions import DataSetError
 from skgearfault.kinematics import MachineLike

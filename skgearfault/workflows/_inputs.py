@@ -6,10 +6,11 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from skgearfault._atomic import File, check_outputs
-from skgearfault.datasets import WindowSet, input_files, load_folder
+from skgearfault.datasets import WindowSet, load_folder
+from skgearfault.datasets._files._listing import input_files
 from skgearfault.exceptions import MachineError, ModelFileError
 from skgearfault.kinematics import Machine, MachineLike, as_machine
-from skgearfault.report import check_report_path
+from skgearfault.report._html import check_report_path
 
 if TYPE_CHECKING:
     from skgearfault.verdicts import Model

@@ -13,9 +13,10 @@ from skgearfault.datasets import WindowSet
 from skgearfault.diagnosis import GearFaultClassifier
 from skgearfault.exceptions import DataSetError, RateError, SpeedError
 from skgearfault.feature_extraction import WaveformTransformer
-from skgearfault.io import same_rate
+from skgearfault.io._rates import same_rate
 from skgearfault.kinematics import Machine
-from skgearfault.model_selection import parts_of, takes_speed_channel
+from skgearfault.model_selection import takes_speed_channel
+from skgearfault.model_selection._needs import parts_of
 
 RECIPES = {"rlmd-pnn": "make_rlmd_ssa_pnn", "sdae-kelm": "make_sapso_sdae_kelm"}
 METHODS = ("default", *RECIPES)

@@ -9,17 +9,15 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from skgearfault.datasets import Progress, WindowSet, no_progress
+from skgearfault.datasets import WindowSet
+from skgearfault.datasets._windows import Progress, no_progress
 from skgearfault.diagnosis import GearFaultClassifier, sharing_evidence
 from skgearfault.exceptions import DataSetError
 from skgearfault.kinematics import MachineLike
-from skgearfault.model_selection import (
-    SharedRecordingWarning,
-    fit_with_groups,
-    parts_of,
-    select_input,
-)
-from skgearfault.persistence import check_storable, save_model
+from skgearfault.model_selection import SharedRecordingWarning, fit_with_groups, select_input
+from skgearfault.model_selection._needs import parts_of
+from skgearfault.persistence import save_model
+from skgearfault.persistence._files import check_storable
 from skgearfault.report import write_report
 from skgearfault.verdicts import Baseline, Model
 from skgearfault.workflows._evaluate import Data, held_out, load

@@ -9,7 +9,9 @@ from typing import Any
 import pandas as pd
 
 from skgearfault._validation import check_count
-from skgearfault.datasets import Progress, find_recordings, list_recordings, no_progress
+from skgearfault.datasets import list_recordings
+from skgearfault.datasets._files._listing import find_recordings
+from skgearfault.datasets._windows import Progress, no_progress
 from skgearfault.exceptions import DataSetError, ModelFileError
 from skgearfault.io import Selector
 from skgearfault.verdicts import Model, Trend, Verdict

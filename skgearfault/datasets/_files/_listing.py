@@ -17,7 +17,7 @@ from unicodedata import normalize
 import pandas as pd
 
 from skgearfault._atomic import File
-from skgearfault.datasets._times import sort_by_time
+from skgearfault.datasets._files._times import sort_by_time
 from skgearfault.exceptions import DataSetError
 from skgearfault.io import read_index
 

@@ -9,14 +9,11 @@ from skgearfault._validation import naming
 from skgearfault.datasets._windows import cut_windows
 from skgearfault.datasets._wiring import Wiring, unit_factors
 from skgearfault.exceptions import ChannelError, RateError, SpeedError
-from skgearfault.io import Channel, Recording, same_rate
-from skgearfault.signal import (
-    change_rate,
-    limit_band,
-    looks_like_speed,
-    sensor_status,
-    tachometer_speed,
-)
+from skgearfault.io import Channel, Recording
+from skgearfault.io._rates import same_rate
+from skgearfault.signal import change_rate, sensor_status, tachometer_speed
+from skgearfault.signal._sensor import limit_band
+from skgearfault.signal._speed_reading import looks_like_speed
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,17 @@ import pandas as pd
 
 from skgearfault._limits import MAX_WINDOW
 from skgearfault._validation import check_count, check_memory, check_positive, naming
-from skgearfault.datasets._duplicates import find_duplicate
-from skgearfault.datasets._listing import list_recordings
-from skgearfault.datasets._open import RPM_TOLERANCE, load_recording
-from skgearfault.datasets._reading import Block, Reading, require_rate
+from skgearfault.datasets._files._duplicates import find_duplicate
+from skgearfault.datasets._files._listing import list_recordings
+from skgearfault.datasets._files._open import RPM_TOLERANCE, load_recording
+from skgearfault.datasets._files._reading import Block, Reading, require_rate
 from skgearfault.datasets._windows import Progress, WindowSet, cut_windows, no_progress
 from skgearfault.datasets._wiring import Wiring
 from skgearfault.exceptions import ChannelError, DataSetError, SpeedError
-from skgearfault.io import Selector, same_rate
-from skgearfault.signal import looks_like_speed, sensor_status
+from skgearfault.io import Selector
+from skgearfault.io._rates import same_rate
+from skgearfault.signal import sensor_status
+from skgearfault.signal._speed_reading import looks_like_speed
 
 SHORTEST_WINDOW = 32
 

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from skgearfault._validation import check_count, check_positive, naming
-from skgearfault.datasets._listing import filled_cells, look_up
-from skgearfault.datasets._reading import Block, Reading
+from skgearfault.datasets._files._listing import filled_cells, look_up
+from skgearfault.datasets._files._reading import Block, Reading
 from skgearfault.datasets._wiring import Wiring, other_quantity, without_tacho
 from skgearfault.exceptions import ChannelError, SpeedError
-from skgearfault.io import Channel, Recording, Selector, find_channels, read_blocks
-from skgearfault.signal import looks_like_speed
+from skgearfault.io import Channel, Recording, Selector
+from skgearfault.io._read import read_blocks
+from skgearfault.io._recording import find_channels
+from skgearfault.signal._speed_reading import looks_like_speed
 
 BLOCK_VALUES = 2**21  # of a long recording, held at once
 RPM_TOLERANCE = 0.05

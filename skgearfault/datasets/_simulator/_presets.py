@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from skgearfault._validation import check_count, make_generator
-from skgearfault.datasets._faults import Fault
-from skgearfault.datasets._simulate import simulate
+from skgearfault.datasets._simulator._faults import Fault
+from skgearfault.datasets._simulator._simulate import simulate
 from skgearfault.datasets._windows import WindowSet, cut_windows
 from skgearfault.kinematics import GearTrain, MachineLike, Planetary
 

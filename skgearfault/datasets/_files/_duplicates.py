@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skgearfault.signal import mean_product, standardize
+from skgearfault.signal import standardize
+from skgearfault.signal._statistics import mean_product
 
 N_PROBES = 8  # rounding can flip a step, so several places are tried
 WORD = 64

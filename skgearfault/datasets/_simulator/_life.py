@@ -7,8 +7,8 @@ from typing import Any, overload
 import numpy as np
 
 from skgearfault._validation import check_count, check_positive, make_generator
-from skgearfault.datasets._faults import Fault
-from skgearfault.datasets._simulate import Simulation, simulate
+from skgearfault.datasets._simulator._faults import Fault
+from skgearfault.datasets._simulator._simulate import Simulation, simulate
 from skgearfault.kinematics import Machine, MachineLike, as_machine
 
 GROWTH = 3.0  # the damage grows this many e-folds faster at the end than at the onset

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skgearfault.datasets._faults import (
+from skgearfault.datasets._simulator._faults import (
     BEARING_FAULTS,
     LOCAL_FAULTS,
     Fault,

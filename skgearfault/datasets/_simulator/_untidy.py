@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from skgearfault.datasets._faults import planet_angles
-from skgearfault.datasets._forces import IMPACT, LATER_STAGE, Shaft
+from skgearfault.datasets._simulator._faults import planet_angles
+from skgearfault.datasets._simulator._forces import IMPACT, LATER_STAGE, Shaft
 from skgearfault.kinematics import Gear, Machine, Planetary
 
 N_SHAFT_HARMONICS = 10

@@ -14,9 +14,9 @@ from scipy.signal import sosfilt
 
 from skgearfault._limits import MAX_CHANNELS, MAX_VALUES
 from skgearfault._validation import check_count, check_positive, check_speed, make_generator
-from skgearfault.datasets._faults import DEFAULT_BEARING, Fault
-from skgearfault.datasets._forces import Shaft, excite
-from skgearfault.datasets._untidy import Untidiness
+from skgearfault.datasets._simulator._faults import DEFAULT_BEARING, Fault
+from skgearfault.datasets._simulator._forces import Shaft, excite
+from skgearfault.datasets._simulator._untidy import Untidiness
 from skgearfault.kinematics import Bearing, MachineLike, as_machine
 from skgearfault.signal import standardize
 

@@ -1,0 +1,1 @@
+"""Simulated machines, their faults and their lives."""
