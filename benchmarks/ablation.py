@@ -11,11 +11,11 @@ import numpy as np
 from sklearn.metrics import balanced_accuracy_score
 
 from skgearfault import GearFaultClassifier
-from skgearfault.diagnosis._expert import consult, fit_expert
 from skgearfault.diagnosis._fusion import PRIORS, weigh_views
 from skgearfault.diagnosis._inputs import describe, describe_copies, fit_inputs
-from skgearfault.diagnosis._panel import route
+from skgearfault.diagnosis._regime import route
 from skgearfault.diagnosis._training_plan import plan_copies, plan_examples
+from skgearfault.diagnosis._view_kelm import fit_view_kelm, score_views
 
 
 def ablate(fs, X, y, groups, X_test, y_test, seed):
@@ -35,9 +35,9 @@ def ablate(fs, X, y, groups, X_test, y_test, seed):
     def score(names, chosen=chosen, learn=True):
         scores = np.empty((len(y_test), len(classes)))
         for kind in np.unique(chosen):
-            say = {name: PRIORS[name] / sum(map(PRIORS.get, names)) for name in names}
-            say = weigh_views(prototypes[kind], kinds[kind], names)[0] if learn else say
-            own = consult([fit_expert(prototypes[kind], say)], views)[0]
+            shares = {name: PRIORS[name] / sum(map(PRIORS.get, names)) for name in names}
+            shares = weigh_views(prototypes[kind], kinds[kind], names)[0] if learn else shares
+            own = score_views([fit_view_kelm(prototypes[kind], shares)], views)[0]
             scores[chosen == kind] = own[chosen == kind]
         return 100 * balanced_accuracy_score(y_test, classes[scores.argmax(axis=1)])
 

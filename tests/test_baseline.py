@@ -8,13 +8,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skgearfault.datasets import Fault, cut_windows, make_gearbox_windows
+from skgearfault.datasets._windows import join_windows
 from skgearfault.exceptions import ChannelError, SpeedError
 from skgearfault.kinematics import as_machine
 from skgearfault.persistence import load_model, save_model
 from skgearfault.signal import fault_evidence
 from skgearfault.verdicts import Baseline
 from skgearfault.verdicts._conditions import choose_conditions, find_outside, note_conditions
-from skgearfault.verdicts._risen import join_windows
 
 TEETH = "19:47"
 

@@ -15,8 +15,8 @@ from skgearfault import workflows
 from skgearfault.cli import main
 from skgearfault.datasets import Fault, simulate
 from skgearfault.datasets._files import _open
-from skgearfault.diagnosis import score_predictions
 from skgearfault.kinematics import GearTrain
+from skgearfault.model_selection import score_predictions
 from skgearfault.report import write_report
 
 FS = 16_000

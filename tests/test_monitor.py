@@ -13,9 +13,10 @@ from sklearn.utils.estimator_checks import (
 
 from skgearfault import HealthMonitor
 from skgearfault.datasets import Fault, make_gearbox_windows
+from skgearfault.diagnosis._indicators import describe
 from skgearfault.diagnosis._memory import choose_memory, make_folds
 from skgearfault.diagnosis._normal import _axes, _speed_gap
-from skgearfault.diagnosis._signs import describe, envelope_edges
+from skgearfault.feature_extraction._window_spectra import WindowSpectra, envelope_edges
 
 FS, TEETH = 10_000.0, "19:47"
 
@@ -106,8 +107,8 @@ def test_integers_dead_sensors_and_overflow():
     monitor = HealthMonitor().fit(counts)
     assert_allclose(monitor.score_samples(counts), monitor.score_samples(counts * 1.0), rtol=1e-4)
     assert_array_equal(monitor.predict(counts * [[1], [0]]), -1)
-    with pytest.raises(ValueError, match="larger unit"):
-        monitor.predict(counts * 1e200)
+    _, decibels = monitor.assess(counts * 1e200)["level"]
+    assert_allclose(decibels, 4000, atol=1)
 
 
 def test_explanation_finds_the_band_and_adds_up(monitor, healthy):
@@ -152,8 +153,9 @@ def test_envelope_follows_a_speed_that_changes_within_the_window():
         x = np.random.default_rng(0).normal(size=len(pace)) * (
             1 + np.cos(6 * np.pi * pace.cumsum())
         )
-        signs = describe(x[None, None], pace[None, ::128], edges, [])
-        return signs["envelope"][0, 0, : len(edges) - 1]
+        spectra = WindowSpectra.of(x[None, None])
+        spectra.pace, spectra.envelope_edges = pace[None, 64::128], edges
+        return describe(spectra, [])["envelope"][0, 0, : len(edges) - 1]
 
     edges = envelope_edges(np.array([32.0]), 8192)
     steady, rising = strikes(np.full(8192, 1 / 256)), strikes(np.linspace(0.7, 1.3, 8192) / 256)

@@ -139,6 +139,10 @@ def listing(folder, names, times=None):
         (["12-25-2023 08.30.csv", "01-03-2024 08.30.csv"], pd.Timestamp("2023-12-25 08:30")),
         (["b1_9.csv", "b1_10.csv", "b1_100.csv"], 9),
         (["1500rpm_1.wav", "1480rpm_2.wav"], 1),
+        (["rpm2001_000.wav", "rpm1999_001.wav"], 0),
+        (["week52_2023.wav", "week01_2024.wav", "week02_2024.wav"], 0),
+        (["11-2023.wav", "12-2023.wav", "01-2024.wav"], 0),
+        (["run1_1.wav", "run1_2.wav", "run2_1.wav"], 0),
         (["1.25h.wav", "1.5h.wav", "2h.wav"], 1.25),
         (["r_231230_0905.wav", "r_240102_0030.wav"], 0),
         (["2024-01-02_0001.wav", "2024-01-02_0099.wav"], pd.Timestamp("2024-01-02")),
@@ -157,6 +161,10 @@ def test_names_give_the_order_in_time(tmp_path, names, first):
         ["2024-02-01T13:00+01:00", "2024-02-01T13:30+02:00"],
         ["01.02.2024 13:00", "25.01.2024 08:00"],
         ["2/1/2024 1:00 PM", "1/25/2024 8:00 AM"],
+        ["25/03/2024 01:00 p. m.", "25/03/2024 11:00 a. m."],
+        ["25/03/2024 01:00\xa0p.\xa0m.", "25/03/2024 12:10\xa0a.\xa0m."],
+        ["2024/3/25 下午 01:00:00", "2024/3/25 上午 11:00:00"],
+        ["2024-03-25 오후 1:00", "2024-03-25 오전 11:00"],
         ["1 Feb 2024", "25 Jan 2024"],
         [100, 9.5],
         [2.25, 1.5],
@@ -190,6 +198,10 @@ def test_the_index_gives_the_order_in_time(tmp_path, times):
         (None, ["301223", "020124"], "unclear"),
         (None, ["23:30", "00:10"], "past midnight"),
         (None, ["2024-01-02 10:00 CET", "2024-01-02 09:30 UTC"], "zones"),
+        (None, ["2024-01-02 10:00+02:00", "2024-01-02 09:30"], "has a time zone"),
+        (None, ["25.03.2024 01:00 nachm.", "25.03.2024 11:00 vorm."], "half of the day"),
+        (None, ["12-2023", "01-2024"], "no date"),
+        (["t41_0.wav", "t38_1.wav", "t40_2.wav"], None, "different orders"),
         (None, ["2024-02-01", "soon"], "'soon' is no date"),
         (None, ["2024-02-01", ""], "line 3: Its time is empty"),
     ],
@@ -231,7 +243,13 @@ def test_the_year_is_found_wherever_the_index_has_it(tmp_path, form):
 
 @pytest.mark.parametrize(
     "forms",
-    [{"Timestamp": "%Y-%m-%d %H:%M"}, {"Time": "%H:%M", "Date": "%d.%m.%Y"}, {"date": "%Y%m%d"}],
+    [
+        {"Timestamp": "%Y-%m-%d %H:%M"},
+        {"Timestamp UTC": "%Y-%m-%d %H:%M"},
+        {"Measured": "%d.%m.%Y %H:%M", "day": "%Y-%m-%d"},
+        {"Time": "%H:%M", "Date": "%d.%m.%Y"},
+        {"date": "%Y%m%d"},
+    ],
 )
 def test_time_may_have_another_name_or_two_columns(tmp_path, forms):
     names = listing(tmp_path, [f"{k}.wav" for k in range(len(MOMENTS))], None)["file"]

@@ -1,4 +1,4 @@
-"""The three witnesses check one another, on a simulated gearbox."""
+"""The classifier, the baseline and the geometry check one another, on a simulated gearbox."""
 
 from dataclasses import replace
 from itertools import product
@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from skgearfault import workflows
-from skgearfault.datasets import Fault, simulate
+from skgearfault.datasets import Fault, cut_windows, load_folder, simulate
+from skgearfault.feature_extraction import _window_spectra
 from skgearfault.kinematics import Bearing, Machine, MountedBearing, Sensor
-from skgearfault.verdicts import judge
+from skgearfault.verdicts import Model
 from skgearfault.verdicts._states import lasting_states
 
 FS, HERTZ = 16_000, 25
@@ -28,7 +29,7 @@ def record(faults, seed, hertz=HERTZ, seconds=2.1):
 
 
 @pytest.fixture(scope="module")
-def model(tmp_path_factory):
+def folder(tmp_path_factory):
     folder, lines = tmp_path_factory.mktemp("known"), ["file,label,rpm,load"]
     for (label, faults), hertz in product(STATES.items(), (22, 24, 26, 28)):
         soundfile.write(
@@ -36,21 +37,33 @@ def model(tmp_path_factory):
         )
         lines.append(f"{len(lines)}.wav,{label},{60 * hertz},50")
     (folder / "index.csv").write_text("\n".join(lines))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def model(folder):
     return workflows.train(folder, machine=MACHINE)
 
 
+def always_say(monkeypatch, model, probabilities, familiarity=0.0):
+    def assess(X):
+        return np.tile(probabilities, (len(X), 1)).astype(float), np.full(len(X), familiarity)
+
+    monkeypatch.setattr(model.estimator, "assess", assess)
+
+
 @pytest.fixture
-def hear(model, tmp_path):
-    def diagnose(x, model=model, **options):
+def diagnose(model, tmp_path):
+    def judge(x, model=model, **options):
         soundfile.write(tmp_path / "new.wav", x.T, FS, "FLOAT")
         return workflows.diagnose(model, tmp_path / "new.wav", **{"rpm": 60 * HERTZ} | options)[0]
 
-    return diagnose
+    return judge
 
 
 @pytest.mark.parametrize("label", STATES)
-def test_a_trained_state_is_named_with_its_figures(hear, label):
-    found = hear(x := record(STATES[label], 100))
+def test_a_trained_state_is_named_with_its_figures(diagnose, label):
+    found = diagnose(x := record(STATES[label], 100))
     assert (found.status, found.verdict, found.sound) == ("ok", label, label == "healthy")
     assert (found.change < 1, bool(found.findings)) == (found.sound, not found.sound)
     assert found.probabilities[label] == found.confidence
@@ -59,82 +72,84 @@ def test_a_trained_state_is_named_with_its_figures(hear, label):
     assert found.level == pytest.approx(x.std(axis=1), rel=0.05)
 
 
-def test_a_change_of_state_is_mixed_with_its_time(hear):
-    found = hear(np.hstack([record([], 1, seconds=6), record(STATES["broken"], 2, seconds=4)]))
+def test_a_change_of_state_is_mixed_with_its_time(diagnose):
+    found = diagnose(np.hstack([record([], 1, seconds=6), record(STATES["broken"], 2, seconds=4)]))
     assert (found.status, found.verdict) == ("mixed", None)
     assert [state["state"] for state in found.states] == ["healthy", "broken"]
     assert found.states[1]["start_s"] == pytest.approx(6, abs=0.6)
     assert "healthy at first, then broken from" in found.message
 
 
-def test_a_change_into_an_untrained_state_is_mixed_too(hear, model):
+def test_a_change_into_an_untrained_state_is_mixed_too(diagnose, model):
     x = np.hstack([record([], 1, seconds=6), 5 * record([], 2, seconds=4)])
-    assert [state["state"] for state in hear(x).states] == ["healthy", "unfamiliar"]
-    alone = hear(x, replace(model, estimator=None))
+    assert [state["state"] for state in diagnose(x).states] == ["healthy", "unfamiliar"]
+    alone = diagnose(x, replace(model, estimator=None))
     assert [state["state"] for state in alone.states] == ["healthy", "changed"]
-    assert alone.change == pytest.approx(hear(x[:, 6 * FS :]).change, rel=0.2)  # the worst state's
+    assert alone.change == pytest.approx(
+        diagnose(x[:, 6 * FS :]).change, rel=0.2
+    )  # the worst state's
 
 
-def test_a_short_spell_of_damage_is_not_lost_in_a_long_recording(hear, model):
+def test_a_short_spell_of_damage_is_not_lost_in_a_long_recording(diagnose, model):
     x = record([], 3, seconds=20)
     spell, knock = slice(10 * FS, 12 * FS), slice(10 * FS, 10 * FS + 50)
     loud, clipped, knocked = x.copy(), x.copy(), x.copy()
     loud[:, spell] = 10 * record(STATES["broken"], 4, seconds=2)
     clipped[:, spell] = (30 * x[:, spell]).clip(-20 * x.std(), 20 * x.std())
     knocked[:, knock] *= 30
-    for witness in (model, replace(model, estimator=None)):
-        found = [hear(y, witness).status for y in (x, knocked, loud, clipped)]
+    for own in (model, replace(model, estimator=None)):
+        found = [diagnose(y, own).status for y in (x, knocked, loud, clipped)]
         assert found == ["ok", "ok", "mixed", "clipped"]
 
 
-def test_healthy_needs_the_baselines_agreement(hear, model):
+def test_healthy_needs_the_baselines_agreement(diagnose, model):
     x = record([], 101)
-    assert "level went unchecked" in hear(20 * x, replace(model, baseline=None)).message
-    loud = hear(20 * x)
+    assert "level went unchecked" in diagnose(20 * x, replace(model, baseline=None)).message
+    loud = diagnose(20 * x)
     assert (loud.status, loud.reason) == ("unfamiliar", "level")
-    assert np.subtract(loud.level_db, hear(x).level_db) == pytest.approx(26.02, abs=0.01)
+    assert np.subtract(loud.level_db, diagnose(x).level_db) == pytest.approx(26.02, abs=0.01)
     assert all(who in loud.message for who in ("classifier says healthy", "baseline says"))
-    unbalanced = hear(x + 3 * x.std() * np.sin(2 * np.pi * HERTZ * np.arange(x.shape[1]) / FS))
+    unbalanced = diagnose(x + 3 * x.std() * np.sin(2 * np.pi * HERTZ * np.arange(x.shape[1]) / FS))
     assert (unbalanced.status, unbalanced.change > 1) == ("unfamiliar", True)
 
 
-def test_an_untrained_part_is_found_and_no_trained_class_is_named(hear):
-    found = hear(record([Fault("inner_race")], 102))
+def test_an_untrained_part_is_found_and_no_trained_class_is_named(diagnose):
+    found = diagnose(record([Fault("inner_race")], 102))
     assert (found.status, found.findings[0]["fault"]) == ("unfamiliar", "inner race")
 
 
-def test_geometry_overrules_a_classifier_that_is_sure(hear, model):
+def test_geometry_overrules_a_classifier_that_is_sure(diagnose, model):
     swapped = {"outer": model.class_evidence["broken"], "broken": model.class_evidence["outer"]}
-    found = hear(record(STATES["outer"], 103), replace(model, class_evidence=swapped))
+    found = diagnose(record(STATES["outer"], 103), replace(model, class_evidence=swapped))
     assert (found.status, found.probabilities["outer"] > 0.8) == ("unfamiliar", True)
     assert "says outer. But it shows the lines of the input bearing (outer race)" in found.message
 
 
-def test_an_unfamiliar_recording_gets_its_likely_reason(hear, model, tmp_path):
+def test_an_unfamiliar_recording_gets_its_likely_reason(diagnose, model, tmp_path):
     x, noise = record([], 104), np.random.default_rng(0).normal(size=(2, int(2.1 * FS)))
-    far = hear(x, rpm=HERTZ)
+    far = diagnose(x, rpm=HERTZ)
     assert (far.status, far.reason) == ("unfamiliar", "speed")
     assert "25 rpm, is far from the 1320 to 1680 rpm" in far.message
-    assert hear(x + 2 * x.std() * noise).reason == "noise"
-    one = hear(x * [[1], [10]])
+    assert diagnose(x + 2 * x.std() * noise).reason == "noise"
+    one = diagnose(x * [[1], [10]])
     assert (one.reason, "Only far side differs" in one.message) == ("sensor", True)
     (tmp_path / "index.csv").write_text("file,load\nnew.wav,100")
-    assert (hear(10 * x).reason, hear(x).status) == ("load", "ok")
+    assert (diagnose(10 * x).reason, diagnose(x).status) == ("load", "ok")
 
 
-def test_unplugged_sensors_that_hum_have_no_signal(hear):
+def test_unplugged_sensors_that_hum_have_no_signal(diagnose):
     t, noise = np.arange(2 * FS) / FS, np.random.default_rng(0).normal(size=(2, 2 * FS))
     hum = np.sin(2 * np.pi * 50 * t) + 0.3 * np.sin(2 * np.pi * 150 * t) + 0.05 * noise
-    assert hear(hum).status == "no_signal"
+    assert diagnose(hum).status == "no_signal"
 
 
-def test_a_machine_given_without_a_speed_is_refused(hear):
-    found = hear(record([], 105), rpm=None, machine="23:59")
+def test_a_machine_given_without_a_speed_is_refused(diagnose):
+    found = diagnose(record([], 105), rpm=None, machine="23:59")
     assert (found.status, "--rpm" in found.message) == ("error", True)
 
 
-def test_evidence_is_in_hertz_and_the_sensors_unit(hear, tmp_path):
-    found = hear(x := record(STATES["outer"], 106), report=tmp_path / "r.html")
+def test_evidence_is_in_hertz_and_the_sensors_unit(diagnose, tmp_path):
+    found = diagnose(x := record(STATES["outer"], 106), report=tmp_path / "r.html")
     evidence = found.evidence
     assert (evidence.sensors, evidence.units) == (["motor side", "far side"], ["g", "g"])
     assert evidence.lines["mesh 1"] == pytest.approx(23 * HERTZ, rel=0.002)
@@ -152,18 +167,65 @@ def test_evidence_is_in_hertz_and_the_sensors_unit(hear, tmp_path):
     [(0.6, 0, "ok"), (0.6, -0.5, "unfamiliar"), (0.85, -0.95, "unfamiliar"), (0.95, -0.95, "ok")],
 )
 def test_the_stranger_a_recording_the_surer_the_classifier_must_be(
-    hear, model, monkeypatch, chance, familiarity, status
+    diagnose, model, monkeypatch, chance, familiarity, status
 ):
-    def assess(X):
-        return np.tile([1 - chance, chance, 0], (len(X), 1)), np.full(len(X), familiarity)
-
-    monkeypatch.setattr(model.estimator, "assess", assess)
-    assert hear(record([], 100)).status == status
+    always_say(monkeypatch, model, [1 - chance, chance, 0], familiarity)
+    assert diagnose(record([], 100)).status == status
 
 
-def test_a_classifier_in_two_minds_gives_no_verdict():
-    found = judge("a", ["x", "y", "z"], np.array([[0.45, 0.15, 0.4]] * 4), np.ones(4, bool))
-    assert (found.status, found.message) == ("unfamiliar", "The classifier cannot tell x from z.")
+def test_a_classifier_in_two_minds_gives_no_verdict(diagnose, model, monkeypatch):
+    always_say(monkeypatch, model, [0.45, 0.15, 0.4])
+    found = diagnose(record([], 100))
+    assert found.status == "unfamiliar"
+    assert found.message.startswith("The classifier cannot tell broken from outer.")
+
+
+def test_a_class_whose_lines_are_missing_is_not_named(diagnose, model, monkeypatch):
+    always_say(monkeypatch, model, [0, 0, 1])
+    found = diagnose(record([], 100))
+    assert (found.status, found.findings) == ("unfamiliar", [])
+    assert "says outer. But it lacks the lines of the input bearing (outer race)" in found.message
+
+
+def test_a_damaged_part_overrules_healthy_even_without_a_baseline(diagnose, model, monkeypatch):
+    always_say(monkeypatch, model, [0, 1, 0])
+    found = diagnose(record(STATES["outer"], 100), replace(model, baseline=None))
+    assert (found.status, found.sound) == ("unfamiliar", False)
+    assert "says healthy. It shows the lines of the input bearing (outer race)" in found.message
+
+
+@pytest.mark.parametrize(("times", "status"), [(1.2, "ok"), (1.6, "unfamiliar")])
+def test_a_far_speed_withdraws_even_a_sure_word(diagnose, model, monkeypatch, times, status):
+    always_say(monkeypatch, model, [1, 0, 0])
+    found = diagnose(record([], 100), replace(model, machine=None), rpm=1680 * times)
+    assert (found.status, "1320 to 1680 rpm of training" in found.message) == (status, True)
+
+
+@pytest.mark.parametrize(("n_damaged", "faults"), [(1, []), (2, ["outer race"])])
+@pytest.mark.parametrize("with_baseline", [False, True])
+def test_a_finding_needs_half_the_blocks(model, n_damaged, faults, with_baseline):
+    blocks = []
+    for k in range(4):
+        x = record(STATES["outer"] if k < n_damaged else [], 110 + k)
+        blocks.append(cut_windows(np.vstack([x, np.full(x.shape[1], HERTZ)]), model.window))
+    model = model if with_baseline else replace(model, baseline=None)
+    assert [row["fault"] for row in model.judge("long", blocks).findings] == faults
+
+
+def test_the_classifier_and_the_baseline_share_each_windows_spectrum(diagnose, monkeypatch):
+    rows, standardize = [], _window_spectra._standardize
+    monkeypatch.setattr(
+        _window_spectra, "_standardize", lambda x: rows.append(len(x)) or standardize(x)
+    )
+    found = diagnose(record([], 100))
+    assert (found.status, sum(rows)) == ("ok", found.n_windows)
+
+
+def test_overlapping_windows_give_the_same_class_evidence(model, folder):
+    overlapping = load_folder(folder, with_speed=True, overlap=0.5, window=model.window)
+    found = Model.from_fitted(overlapping, model.estimator, machine=MACHINE).class_evidence
+    for label in STATES:
+        assert found[label] == pytest.approx(model.class_evidence[label], rel=1e-3, abs=1e-3)
 
 
 @given(arrays(float, st.tuples(st.integers(1, 7), st.just(2)), elements=st.floats(0, 3)))

@@ -1,7 +1,7 @@
 """Labelled windows, and how a recording becomes windows."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,25 +15,7 @@ Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 
 
 def no_progress(items: Sequence[Any], description: str) -> Iterable[Any]:
-    """The ``progress`` argument that shows nothing.
-
-    Parameters
-    ----------
-    items : sequence
-        What is gone through.
-    description : str
-        What is being done to them.
-
-    Returns
-    -------
-    iterable
-        The items.
-
-    Examples
-    --------
-    >>> list(no_progress([1, 2], "Reading"))
-    [1, 2]
-    """
+    """The ``progress`` argument that shows nothing."""
     return items
 
 
@@ -59,6 +41,8 @@ class WindowSet:
         The channels read from each file; None if the windows are simulated.
     notes : list of str
         Whatever was decided or converted on the way.
+    starts : ndarray of shape (n_windows,) or None
+        The sample of its recording at which each window begins, if that is known.
 
     Examples
     --------
@@ -76,6 +60,7 @@ class WindowSet:
     speed_channel: int | None = None
     wiring: Wiring | None = None
     notes: list[str] = field(default_factory=list)
+    starts: np.ndarray | None = None
 
     @property
     def vibration(self) -> np.ndarray:
@@ -123,5 +108,60 @@ def cut_windows(signals: np.ndarray, window: int, overlap: float = 0.0) -> np.nd
         raise RecordingError(
             f"It has {signals.shape[1]} samples, fewer than one window of {window}."
         )
-    hop = max(1, round(window * (1 - overlap)))
+    hop = hop_length(window, overlap)
     return sliding_window_view(signals, window, axis=1)[:, ::hop].swapaxes(0, 1)
+
+
+def hop_length(window: int, overlap: float) -> int:
+    """Samples from the start of one window to that of the next."""
+    return max(1, round(window * (1 - overlap)))
+
+
+def split_recordings(data: WindowSet) -> dict[str, np.ndarray]:
+    """The rows of each recording, in the order of appearance."""
+    rows = pd.Series(data.groups).groupby(data.groups, sort=False).indices
+    return {str(name): rows[name] for name in pd.unique(data.groups)}
+
+
+def take_windows(data: WindowSet, rows: np.ndarray) -> WindowSet:
+    """Only these windows."""
+    starts = _known_starts(data)
+    return replace(
+        data,
+        X=data.X[rows],
+        y=data.y[rows],
+        groups=data.groups[rows],
+        conditions=data.conditions.iloc[rows].reset_index(drop=True),
+        starts=None if starts is None else starts[rows],
+    )
+
+
+def recorded_samples(data: WindowSet, rows: np.ndarray, longest_s: float) -> np.ndarray:
+    """The start of the recording that these rows were cut from, with each sample once."""
+    window, starts = data.X.shape[-1], _known_starts(data)
+    most = max(1, int(longest_s * data.fs / window))
+    if starts is None:
+        return join_windows(data.X[rows[:most]])
+    rows = rows[starts[rows] - starts[rows[0]] <= (most - 1) * window]
+    return join_windows(data.X[rows], starts[rows])
+
+
+def _known_starts(data: WindowSet) -> np.ndarray | None:
+    """A set that was made from another by `dataclasses.replace` may hold the other's."""
+    return data.starts if data.starts is not None and len(data.starts) == len(data.X) else None
+
+
+def join_windows(windows: np.ndarray, starts: np.ndarray | None = None) -> np.ndarray:
+    """Consecutive windows as (n_channels, n_times). A bare array's overlap is read from it."""
+    if starts is None:
+        starts = _find_hop(windows) * np.arange(len(windows))
+    heads = [window[:, :hop] for window, hop in zip(windows, np.diff(starts), strict=False)]
+    return np.hstack([*heads, windows[-1]])
+
+
+def _find_hop(windows: np.ndarray) -> int:
+    first, second = windows[0, 0], windows[min(1, len(windows) - 1), 0]
+    hops = np.flatnonzero(first[1:-16] == second[0]) + 1
+    return next(
+        (int(hop) for hop in hops if np.array_equal(first[hop:], second[:-hop])), len(first)
+    )

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from unicodedata import normalize
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,31 +10,11 @@ from skgearfault.exceptions import ChannelError
 from skgearfault.io import Channel, Recording, Selector
 from skgearfault.io._recording import find_channels
 from skgearfault.io._time_axis import SPEED_NAME
+from skgearfault.kinematics._units import find_unit
 from skgearfault.signal._speed_reading import looks_like_speed
 
 _CLIMATE_NAME = re.compile(r"temperat|(?<![a-z])te?mp(?![a-z])|humid|温度|°[CF]|deg ?[CF]\b", re.I)
 _STEP_NAME = re.compile(r"^(dt|Δt|(delta|elapsed)[ _]?t(ime)?|interval|period)(?![a-z])", re.I)
-_METRES = {"m": 1, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "in": 0.0254, "ft": 0.3048, "mil": 2.54e-5}
-_PER_TIME = {
-    "displacement": [""],
-    "velocity": ["/s", "/sec", "s-1"],
-    "acceleration": ["/s2", "/sec2", "/s/s", "/ss", "s-2"],
-}
-_UNITS = {
-    **{
-        length + per: (quantity, float(size))
-        for length, size in _METRES.items()
-        for quantity, spellings in _PER_TIME.items()
-        for per in spellings
-    },
-    "g": ("acceleration", 9.80665),
-    "mg": ("acceleration", 9.80665e-3),
-    "ug": ("acceleration", 9.80665e-6),
-    "ips": ("velocity", 0.0254),
-    **dict.fromkeys(["v", "volt", "volts"], ("voltage", 1.0)),
-    "mv": ("voltage", 1e-3),
-    "uv": ("voltage", 1e-6),
-}
 
 
 @dataclass(frozen=True)
@@ -57,6 +36,9 @@ class Wiring:
         shows what its rate was.
     units : sequence of str, default=()
         Of each vibration channel, "" where unknown. Later files are converted to them.
+    names, places : sequence, default=()
+        Each vibration channel's name in the first file, and its number there, not counting a
+        tachometer. They say which of a machine's sensors it is.
 
     Examples
     --------
@@ -70,6 +52,8 @@ class Wiring:
     fs: float | None = None
     band_limited: bool = False
     units: Sequence[str] = ()
+    names: Sequence[str] = field(default=(), compare=False)
+    places: Sequence[int] = field(default=(), compare=False)
 
     @property
     def selectors(self) -> list[Selector]:
@@ -118,21 +102,17 @@ def other_quantity(channel: Channel, unit: str, values: np.ndarray) -> str | Non
     return "a tachometer or a speed"
 
 
-def _look_up_unit(unit: str) -> tuple[str, float] | None:
-    plain = normalize("NFKC", unit).casefold().replace("μ", "u").replace("−", "-")
-    return _UNITS.get(re.sub(r"[\s^*·]", "", plain))
-
-
 def unit_factors(recording: Recording, rows: Sequence[int], wiring: Wiring) -> list[float]:
     """What brings each of these rows to the wiring's unit; 1 where either unit is unknown."""
     factors = [1.0] * len(rows)
     for k, (row, wanted) in enumerate(zip(rows, wiring.units, strict=False)):
-        own, theirs = _look_up_unit(recording.units[row]), _look_up_unit(wanted)
+        own, theirs = find_unit(recording.units[row]), find_unit(wanted)
         if own and theirs:
-            if own[0] != theirs[0]:
+            if own.quantity != theirs.quantity:
                 raise ChannelError(
-                    f"Channel {recording.channels[row]} is {own[0]} in {recording.units[row]}, "
-                    f"where {theirs[0]} in {wanted} was expected. Export it in {wanted}."
+                    f"Channel {recording.channels[row]} is {own.quantity} in "
+                    f"{recording.units[row]}, where {theirs.quantity} in {wanted} was expected. "
+                    f"Export it in {wanted}."
                 )
-            factors[k] = own[1] / theirs[1]
+            factors[k] = own.size / theirs.size
     return factors

@@ -17,19 +17,21 @@ from skgearfault._blocks import row_blocks
 from skgearfault._compat import POSITIVE, check_sample_weight, fit_context
 from skgearfault._validation import make_generator
 from skgearfault.classification._base import CalibratedScoreClassifier
+from skgearfault.classification._calibration import probabilities as to_probabilities
 from skgearfault.diagnosis import _explain
 from skgearfault.diagnosis._adapt import fit_shift
 from skgearfault.diagnosis._examples import Views
-from skgearfault.diagnosis._expert import attribute, consult
-from skgearfault.diagnosis._familiarity import THRESHOLD
+from skgearfault.diagnosis._familiarity import THRESHOLD, score_familiarity
 from skgearfault.diagnosis._inputs import Inputs, describe, describe_copies, fit_inputs
-from skgearfault.diagnosis._panel import Panel, fit_noisy_panel, fit_panel, judge, route, select
+from skgearfault.diagnosis._regime import NoiseRegime, fit_noisy_regime, fit_regime, route, select
+from skgearfault.diagnosis._speeds import OUTSIDE, range_novelty
 from skgearfault.diagnosis._training_plan import (
     distinct_rows,
     has_lone_recording,
     plan_copies,
     plan_examples,
 )
+from skgearfault.diagnosis._view_kelm import attribute, score_views
 from skgearfault.feature_extraction import View
 from skgearfault.feature_extraction._base import check_labels, check_windows, split_speed
 
@@ -73,7 +75,7 @@ class GearFaultClassifier(CalibratedScoreClassifier):
     classes_ : ndarray of shape (n_classes,)
         Classes count equally, however many windows each has.
     view_weights_ : dict of str to float
-        Each view's say for clean windows. They sum to 1.
+        Each view's weight for clean windows. They sum to 1.
     threshold_ : float
         A window is unfamiliar where `score_samples` falls below this.
     speed_range_ : (float, float) or None
@@ -103,7 +105,7 @@ class GearFaultClassifier(CalibratedScoreClassifier):
     __metadata_request__fit = {"groups": True}
     window_shape_: tuple[int, int]
     inputs_: Inputs
-    panels_: list[Panel]
+    regimes_: list[NoiseRegime]
 
     def __init__(
         self,
@@ -166,13 +168,13 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         )
         lone = has_lone_recording(examples.states, groups)
         views = describe(self.inputs_, windows, self.n_jobs)
-        self.panels_ = [fit_panel(replace(examples, views=views), names, gauges, lone)]
+        self.regimes_ = [fit_regime(replace(examples, views=views), names, gauges, lone)]
         if self.augment:
             rng = make_generator(self.random_state)
             copies, rows, snr_db = plan_copies(examples, rng)
             views = describe_copies(self.inputs_, windows, rows, snr_db, rng, self.n_jobs)
-            self.panels_.append(fit_noisy_panel(replace(copies, views=views), names, gauges))
-        self.view_weights_, self.threshold_ = self.panels_[0]["say"], THRESHOLD
+            self.regimes_.append(fit_noisy_regime(replace(copies, views=views), names, gauges))
+        self.view_weights_, self.threshold_ = self.regimes_[0]["view_weights"], THRESHOLD
         self.speed_range_ = self.inputs_["views"].speed_range_
         return self
 
@@ -180,20 +182,31 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         vibration, speed = split_speed(windows, self.speed_channel)
         return self.inputs_["views"].estimate_speed(vibration) if speed is None else speed.mean(1)
 
-    def _parts(self, windows: np.ndarray) -> Iterator[tuple[np.ndarray, Panel, Views]]:
-        """Row numbers, with the panel that judges those windows and their views."""
+    def _parts(self, windows: np.ndarray) -> Iterator[tuple[np.ndarray, NoiseRegime, Views]]:
+        """Row numbers, with the regime that judges those windows and their views."""
         for batch in row_blocks(len(windows), 1, BATCH):
             views = describe(self.inputs_, windows[batch], self.n_jobs)
-            chosen = route(self.panels_, views)
+            chosen = route(self.regimes_, views)
             for number in np.unique(chosen):
-                rows, panel = np.flatnonzero(chosen == number), self.panels_[number]
-                yield rows + batch.start, panel, select(panel, views, rows)
+                rows, regime = np.flatnonzero(chosen == number), self.regimes_[number]
+                yield rows + batch.start, regime, select(regime, views, rows)
 
     def _judge(self, X: ArrayLike) -> list[np.ndarray]:
         parts = self._parts(check_windows(self, X, reset=False))
-        found = [(rows, *judge(panel, views, self.multilabel_)) for rows, panel, views in parts]
+        found = [(rows, *self._assess_views(regime, views)) for rows, regime, views in parts]
         rows, *columns = map(np.concatenate, zip(*found, strict=True))
         return [column[np.argsort(rows)] for column in columns]
+
+    def _assess_views(self, regime: NoiseRegime, views: Views) -> tuple[np.ndarray, ...]:
+        """Scores, probabilities and familiarity."""
+        scores, nearest = score_views(regime["kelms"], views)
+        probabilities = to_probabilities(scores, regime["sharpness"], self.multilabel_)
+        return scores, probabilities, self._familiarity(regime, views, scores, nearest)
+
+    def _familiarity(
+        self, regime: NoiseRegime, views: Views, scores: np.ndarray, nearest: np.ndarray
+    ) -> np.ndarray:
+        return score_familiarity(regime["familiarity"], views, scores, self.multilabel_)
 
     def _scores(self, X: ArrayLike) -> np.ndarray:
         return self._judge(X)[0]
@@ -279,13 +292,11 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         """
         windows = check_windows(self, X, reset=False)
         views = describe(self.inputs_, windows, self.n_jobs)
-        adapted, chosen = deepcopy(self), route(self.panels_, views)
+        adapted, chosen = deepcopy(self), route(self.regimes_, views)
         number = np.bincount(chosen).argmax()
-        panel = adapted.panels_[number]
-        if not panel["means"]:
-            raise ValueError("A model from a file of format 1 cannot adapt. Train it again.")
-        if shift := fit_shift(panel, {k: view[chosen == number] for k, view in views.items()}):
-            panel["shift"] = shift
+        regime = adapted.regimes_[number]
+        if shift := fit_shift(regime, {k: view[chosen == number] for k, view in views.items()}):
+            regime["shift"] = shift
         else:
             warnings.warn(
                 "Not adapted: too few of the trained states show clearly in these windows, so a "
@@ -312,8 +323,6 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         windows = np.asarray(vibration)
         if self.speed_channel is None:
             return windows
-        if self.speed_range_ is None:
-            raise ValueError("A model from a file of format 1 needs the speed. Train it again.")
         speeds = self.inputs_["views"].estimate_speed(windows)
         place = self.speed_channel % self.window_shape_[0]
         return np.insert(windows.astype(np.result_type(windows, "f")), place, speeds[:, None], 1)
@@ -330,17 +339,17 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         -------
         reasons : ndarray of str, of shape (n_windows,)
             The first that holds of "sensor 0", "sensor 1" and so on, if only that vibration
-            channel is strange; "speed", if it is over 10% outside ``speed_range_``; "noise", if
+            channel is strange; "speed", if it is over 5% outside ``speed_range_``; "noise", if
             the window is more like the noisy copies than like training; and "".
         """
         windows = check_windows(self, X, reset=False)
-        reasons, clean = np.full(len(windows), "", object), self.panels_[0]
+        reasons, clean = np.full(len(windows), "", object), self.regimes_[0]
         odd = np.full(len(windows), -1)
-        for rows, panel, views in self._parts(windows) if len(clean["outlines"]) else ():
-            reasons[rows] = "" if panel is clean else "noise"
+        for rows, regime, views in self._parts(windows):
+            reasons[rows] = "" if regime is clean else "noise"
             odd[rows] = _explain.odd_sensor(views["coarse"], clean["outlines"])
         if self.speed_range_ is not None:
-            reasons[_explain.outside(self._speeds(windows), *self.speed_range_)] = "speed"
+            reasons[range_novelty(self.speed_range_, self._speeds(windows)) > OUTSIDE] = "speed"
         reasons[odd >= 0] = [f"sensor {channel}" for channel in odd[odd >= 0]]
         return reasons.astype(str)
 
@@ -362,10 +371,10 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         """
         windows, tables = check_windows(self, X, reset=False), []
         transformer, speeds = self.inputs_["views"], self._speeds(windows)
-        for rows, panel, views in self._parts(windows):
-            scores = consult(panel["experts"], views)[0]
+        for rows, regime, views in self._parts(windows):
+            scores = score_views(regime["kelms"], views)[0]
             contrasts = _explain.lead_contrasts(scores, self.multilabel_)
-            for name, parts in attribute(panel["experts"], views, contrasts).items():
+            for name, parts in attribute(regime["kelms"], views, contrasts).items():
                 edges, unit = np.arange(parts.shape[-1] + 1.0), ""
                 if name in transformer.shapes_:
                     edges, unit = transformer.band_edges(name)

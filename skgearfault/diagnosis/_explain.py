@@ -7,7 +7,6 @@ from skgearfault.diagnosis._examples import squared_distances
 
 N_BANDS = 32  # fine views are summed into as many bands as the coarse one has, to compare
 ODD_SENSOR = 6.0  # times the squared distance of the next strangest
-SPEED_TOLERANCE = 1.1
 
 
 def lead_contrasts(scores: np.ndarray, multilabel: bool) -> np.ndarray:
@@ -48,8 +47,3 @@ def odd_sensor(outlines: np.ndarray, trained: np.ndarray) -> np.ndarray:
     )
     second, first = np.sort(distances, axis=1)[:, -2:].T
     return np.where((first > ODD_SENSOR * second) & (first > 1), distances.argmax(axis=1), -1)
-
-
-def outside(speeds: np.ndarray, low: float, high: float) -> np.ndarray:
-    """Whether each speed lies well outside this range."""
-    return (speeds < low / SPEED_TOLERANCE) | (speeds > high * SPEED_TOLERANCE)

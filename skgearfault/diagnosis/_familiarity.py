@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 
 from skgearfault.diagnosis._examples import Examples, Views, flat, group_means
+from skgearfault.diagnosis._reference import Reference, calibrate, excess
 from skgearfault.diagnosis._shape import Shape, fit_shape, log_distances
 
-# The views in which a state keeps its place best, and their say. A user's choices count alike.
+# The views in which a state keeps its place best, and their weights. A user's choices count alike.
 GAUGES = {
     **{"bed": 1, "coarse": 0.5, "ripple": 0.5, "moments": 0.3},
     **{"coherence": 1, "locking_ripple": 1.5, "beats": 1},
 }
 CLAIM = 0.2  # what a winning score that is lower by 1 counts for, in log distance
-DEVIATIONS = 2.25  # of held-out windows, beyond which a window is unfamiliar
+FALSE_ALARM_RATE = 0.012224  # of held-out windows, or 2.25 deviations
 MARGINS = (0.1, 1.2)  # in log squared distance
 # Held-out blocks of a class's only recording vary far less than new recordings will.
 MARGIN_FROM_BLOCKS = 2.0
@@ -27,20 +28,16 @@ BEYOND_CHANCE, CLEAR_MATCH = 4.0, 6.0
 
 
 class Familiarity(TypedDict):
-    """How far a window lies from each state, against that state's margin.
+    """How far a window lies from each state, against that state's ``reference``.
 
-    The measure is the state's ``usual`` less a sum of signs: ``say`` times the log distance to
-    each of ``shapes``, ``nearness`` times that to each expert's nearest row, and a line in the
-    winning score, whose slope, intercept and ceiling are ``claim``. A window must also correlate
-    with the state's ``patterns`` by at least its ``least_match``.
+    The score is the sum of the log distances to ``shapes``, times their ``weights``, less a share
+    of the winning class's score. A window must also correlate with the state's ``patterns`` by at
+    least its ``least_match``.
     """
 
     shapes: dict[str, Shape]
-    say: dict[str, float]
-    nearness: np.ndarray
-    claim: tuple[float, float, float]
-    usual: np.ndarray
-    margins: np.ndarray
+    weights: dict[str, float]
+    reference: Reference
     patterns: Views
     least_match: np.ndarray
 
@@ -53,67 +50,65 @@ def fit_familiarity(
     from_blocks: bool,
 ) -> Familiarity:
     """Scaled so that a typical held-out window scores 0, and the threshold is `THRESHOLD`."""
-    say = {name: share / sum(gauges.values()) for name, share in gauges.items()}
-    distances, matches = -CLAIM * _claims(scores, held_out.multilabel), np.zeros(len(scores))
+    weights = {name: share / sum(gauges.values()) for name, share in gauges.items()}
+    distances = -CLAIM * winning_scores(scores, held_out.multilabel)
+    matches = np.zeros(len(scores))
     for fold in held_out.held_out_folds():
         known, rows = prototypes.take(prototypes.folds != fold), held_out.folds == fold
         new = held_out.take(rows)
         own = np.arange(len(new.states)), new.states
         matches[rows] = _matches(_patterns(known), new.views, len(known.targets))[own]
-        for name, share in say.items():
+        for name, share in weights.items():
             distances[rows] += share * log_distances(fit_shape(known, name), new.views[name])[own]
     states = pd.RangeIndex(len(prototypes.targets))
-
-    def by_half(values: np.ndarray) -> np.ndarray:
-        """A state's own mean rests on few recordings, so it counts no more than that of all."""
-        own = pd.Series(values).groupby(held_out.states).mean()
-        return (own.reindex(states, fill_value=values.mean()).to_numpy() + values.mean()) / 2
-
-    usual, margins = np.zeros(len(states)), np.full(len(states), np.inf)
-    if len(scores):  # else nothing could be held out, so nothing can be called unfamiliar
-        usual = by_half(distances)
-        usual += np.median(distances - usual[held_out.states])
-        margins = DEVIATIONS * np.sqrt(by_half((distances - usual[held_out.states]) ** 2))
-        margins = (
-            np.full(len(states), MARGIN_FROM_BLOCKS) if from_blocks else margins.clip(*MARGINS)
-        )
+    reference = _calibrate_states(distances, held_out.states, states, from_blocks)
     # A state that is itself mostly noise cannot be asked for more than its own windows show.
     weakest = pd.Series(matches).groupby(held_out.states).min().reindex(states, fill_value=-np.inf)
     return Familiarity(
-        shapes={name: fit_shape(prototypes, name) for name in say},
-        say=say,
-        nearness=np.empty(0),
-        claim=(CLAIM, 0.0, np.inf),
-        usual=usual,
-        margins=margins,
+        shapes={name: fit_shape(prototypes, name) for name in weights},
+        weights=weights,
+        reference=reference,
         patterns=_patterns(prototypes),
         least_match=np.minimum(CLEAR_MATCH, weakest.to_numpy() - 1),
     )
 
 
+def _calibrate_states(
+    distances: np.ndarray, own_states: np.ndarray, states: pd.Index, from_blocks: bool
+) -> Reference:
+    """A state's own figures rest on few recordings, so they count no more than those of all."""
+    if not len(distances):  # nothing could be held out, so nothing can be called unfamiliar
+        return Reference(usual=np.zeros(len(states)), margin=np.full(len(states), np.inf))
+
+    def state_means(values: np.ndarray) -> np.ndarray:
+        means = pd.Series(values).groupby(own_states).mean()
+        return means.reindex(states, fill_value=values.mean()).to_numpy()
+
+    usual = (state_means(distances) + distances.mean()) / 2
+    usual += np.median(distances - usual[own_states])
+    squares = (distances - usual[own_states]) ** 2
+    reference = calibrate(usual, state_means(squares), FALSE_ALARM_RATE, pooled=squares.mean())
+    limits = (MARGIN_FROM_BLOCKS, MARGIN_FROM_BLOCKS) if from_blocks else MARGINS
+    reference["margin"] = reference["margin"].clip(*limits)
+    return reference
+
+
 def score_familiarity(
-    familiarity: Familiarity,
-    views: Views,
-    scores: np.ndarray,
-    distances: np.ndarray,
-    multilabel: bool,
+    familiarity: Familiarity, views: Views, scores: np.ndarray, multilabel: bool
 ) -> np.ndarray:
     """How well each window fits the state that it fits best."""
-    slope, intercept, ceiling = familiarity["claim"]
-    claimed = np.minimum(slope * _claims(scores, multilabel) + intercept, ceiling)
-    if len(familiarity["nearness"]):
-        claimed = claimed - familiarity["nearness"] @ distances
-    fits = familiarity["usual"] + claimed[:, None]
+    distances = -CLAIM * winning_scores(scores, multilabel)[:, None]
     for name, shape in familiarity["shapes"].items():
-        fits -= familiarity["say"][name] * log_distances(shape, views[name])
-    fits /= familiarity["margins"]
+        distances = distances + familiarity["weights"][name] * log_distances(shape, views[name])
+    fits = -excess(familiarity["reference"], distances)
     if patterns := familiarity["patterns"]:
         surplus = _matches(patterns, views, fits.shape[1]) - familiarity["least_match"]
         fits = np.minimum(fits, THRESHOLD + surplus)
     return fits.max(axis=1)
 
 
-def _claims(scores: np.ndarray, multilabel: bool) -> np.ndarray:
+def winning_scores(scores: np.ndarray, multilabel: bool) -> np.ndarray:
+    """How strongly the classifier claims each window."""
     return np.abs(scores).mean(axis=1) if multilabel else scores.max(axis=1)
 
 

@@ -34,7 +34,7 @@ def fit_inputs(model: Any, windows: np.ndarray) -> tuple[Inputs, list[str], dict
     names = [name for name in views.shapes_ if model.views is not None or name in PRIORS]
     gauges = dict.fromkeys(names, 1.0)
     if model.views is None:
-        gauges = {name: say for name, say in GAUGES.items() if name in views.shapes_}
+        gauges = {name: weight for name, weight in GAUGES.items() if name in views.shapes_}
     if model.use_level and "level" not in names:
         names, gauges = [*names, "level"], gauges | {"level": 1.0}
     # The coarse spectrum tells clean windows from noisy ones.

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skgearfault._blocks import row_blocks
 from skgearfault._compat import POSITIVE, Interval, fit_context
 from skgearfault._validation import check_choice, check_speed, make_generator
+from skgearfault.diagnosis._indicators import describe, locate_columns, resolved
 from skgearfault.diagnosis._memory import choose_memory, number_recordings
 from skgearfault.diagnosis._normal import (
     Departure,
@@ -20,14 +21,13 @@ from skgearfault.diagnosis._normal import (
     measure,
     share_out,
 )
-from skgearfault.diagnosis._signs import (
-    NOMINAL_TURNS,
-    describe,
-    envelope_edges,
-    locate_columns,
-    resolved,
-)
 from skgearfault.feature_extraction._base import check_windows, split_speed
+from skgearfault.feature_extraction._window_spectra import (
+    BLOCK_SIZE,
+    NOMINAL_REVOLUTIONS,
+    WindowSpectra,
+    envelope_edges,
+)
 from skgearfault.kinematics import MachineLike, as_machine
 
 if TYPE_CHECKING:
@@ -150,7 +150,7 @@ class HealthMonitor(OutlierMixin, BaseEstimator):
         if self.speed_channel is not None and self.fs is None:
             raise ValueError("speed_channel needs fs, the sampling rate in hertz.")
         pace, n_times = self._split(windows)[1], windows.shape[-1]
-        turns = np.array([NOMINAL_TURNS]) if pace is None else n_times * pace.mean(axis=1)
+        turns = np.array([NOMINAL_REVOLUTIONS]) if pace is None else n_times * pace.mean(axis=1)
         self.edges_ = envelope_edges(turns, n_times)
         defects = () if self.machine is None else as_machine(self.machine).defects
         self.orders_ = resolved(self.edges_, [d.order for d in defects if d.fault in STRIKING])
@@ -192,10 +192,12 @@ class HealthMonitor(OutlierMixin, BaseEstimator):
                 "batch": np.full(len(windows), last["batch"] + 1),
             }
         )
-        width = sum(values.size for values in self._signs(vibration, pace, np.array([0])).values())
+        width = sum(
+            values.size for values in self._indicators(vibration, pace, np.array([0])).values()
+        )
         kept = choose_memory(facts, width, make_generator(self.random_state))
         old = {name: values[kept[kept < n_old]] for name, values in old.items()}
-        signs = self._signs(vibration, pace, kept[kept >= n_old] - n_old)
+        signs = self._indicators(vibration, pace, kept[kept >= n_old] - n_old)
         signs = joined({name: values.astype(np.float16) for name, values in signs.items()})
         facts = {name: values[kept] for name, values in facts.items()}
         self.normals_ = learn_normals(
@@ -213,15 +215,18 @@ class HealthMonitor(OutlierMixin, BaseEstimator):
         speed = speed[:, step // 2 :: step]
         return vibration, check_speed(speed.ravel(), self.fs, speed.size).reshape(speed.shape)
 
-    def _signs(
+    def _indicators(
         self, vibration: np.ndarray, pace: np.ndarray | None, chosen: np.ndarray | None = None
     ) -> dict[str, np.ndarray]:
         blocks = []
         n_rows = len(vibration if chosen is None else chosen)
-        for block in row_blocks(n_rows, vibration[0].size, 2**19):
+        for block in row_blocks(n_rows, vibration[0].size, BLOCK_SIZE):
             rows = block if chosen is None else chosen[block]
-            own = None if pace is None else pace[rows]
-            blocks.append(describe(vibration[rows], own, self.edges_, self.orders_))
+            spectra = WindowSpectra.of(vibration[rows])
+            nominal = np.full((len(spectra.signal), 1), NOMINAL_REVOLUTIONS / vibration.shape[-1])
+            spectra.pace = nominal if pace is None else pace[rows]
+            spectra.envelope_edges = self.edges_
+            blocks.append(describe(spectra, self.orders_))
         return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
     def assess(self, X: ArrayLike, *, known_speed: bool = True) -> dict[str, Departure]:
@@ -246,7 +251,7 @@ class HealthMonitor(OutlierMixin, BaseEstimator):
 
     def _assess(self, windows: np.ndarray, known_speed: bool = True) -> dict[str, Departure]:
         vibration, pace = self._split(windows)
-        signs, learned = self._signs(vibration, pace), self.memory_["speed"]
+        signs, learned = self._indicators(vibration, pace), self.memory_["speed"]
         if known_speed or pace is None:
             return measure(self.normals_, signs, _log_speeds(pace, len(windows)), learned)
         signs = {k: v for k, v in signs.items() if k not in ("envelope", "parts")}
@@ -316,9 +321,10 @@ class HealthMonitor(OutlierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         check_choice(sign, "sign", self.normals_)
-        ends, in_orders = locate_columns(
-            sign, self.window_shape_[1], self.edges_, self.orders_, self.speed_channel is not None
-        )
+        n_times = self.window_shape_[1]
+        ends, in_orders = locate_columns(sign, n_times, self.edges_, self.orders_)
+        if in_orders and self.speed_channel is None:
+            ends, in_orders = ends * NOMINAL_REVOLUTIONS / n_times, False
         scale, unit = (self.fs, "Hz") if self.fs else (1, "cycles per sample")
         scale, unit = (1, "orders") if in_orders else (scale, unit)
         return [(low, high, unit) for low, high in (scale * ends).tolist()]
@@ -351,7 +357,8 @@ class HealthMonitor(OutlierMixin, BaseEstimator):
             table.insert(0, "sensor", np.repeat(sensors, len(bands)))
             table.insert(0, "sign", name)
             table.insert(0, "window", np.repeat(rows, len(bands)))
-            tables += [table.assign(contribution=weights.ravel())] * bool(len(rows))
+            if len(rows):
+                tables.append(table.assign(contribution=weights.ravel()))
         table = pd.concat(tables).groupby(list(tables[0])[:-1], as_index=False).sum()
         return table.sort_values(
             ["window", "contribution"], ascending=[True, False], ignore_index=True

@@ -1,7 +1,7 @@
-"""What is normal for each sign of a machine, and how far a window departs from it.
+"""What is normal for each indicator of a machine, and how far a window departs from it.
 
-A sign's features are (n_windows, n_sensors, n_columns), and each sensor is modelled alone. Speeds
-are natural logarithms throughout. What is learned is a dict of arrays, so that it can be stored.
+An indicator's features are (n_windows, n_sensors, n_columns), and each sensor is modelled alone.
+Speeds are natural logarithms throughout. What is learned is a dict of arrays, to be stored.
 """
 
 from typing import Any
@@ -11,20 +11,20 @@ from scipy.linalg.lapack import ssyevx
 from scipy.special import ndtri, stdtrit
 
 from skgearfault.diagnosis._memory import SAME_SPEED, make_folds
+from skgearfault.diagnosis._reference import Reference, calibrate, excess, prior_variance
 
 Normal = dict[str, Any]
 Smoother = tuple[np.ndarray, np.ndarray, np.ndarray]
 Departure = tuple[np.ndarray, np.ndarray]  # each sensor's change, and each column's residual
 
-# In a pattern any departure counts; the other signs are levels in decibels. Load bends spectra
+# In a pattern any departure counts; the other indicators are levels in decibels. Load bends spectra
 # and envelopes, but hardly the paths from one sensor to the next. So past its threshold, each
 # pattern's change climbs at a slope of its own.
 PATTERNS = {"spectrum": 1.0, "paths": 3.0, "envelope": 0.5, "impacts": 0.5}
 NEGLIGIBLE = {"spectrum": 0.5, "impacts": 0.15}  # RMS departures, however steady the machine
 KNOT_STEP, MAX_KNOTS = 0.1, 8
 N_DIRECTIONS = 12  # in which healthy windows may vary more
-# A few recordings understate how a machine varies. So each spread has a floor, and a part that
-# is divided by the number of recordings less one: in log squared distance, and in decibels.
+# As `prior_variance` takes them: in log squared distance, and in decibels.
 PATTERN_SPREAD, LEVEL_SPREAD = (0.05, 0.6), (0.5, 4.0)
 WIDEST = 2.0  # Student's factor for two or three recordings would hide any fault
 TINY = 1e-6
@@ -51,7 +51,7 @@ def _mix(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def _smoother(speeds: np.ndarray) -> Smoother:
-    """Knots, and the weights to and from a broken line that is as smooth as a random walk."""
+    """Knots, and the weights to and from a piecewise linear fit, as smooth as a random walk."""
     span = np.ptp(speeds)
     n_knots = 1 if span < SAME_SPEED else min(MAX_KNOTS, 1 + int(np.ceil(span / KNOT_STEP)))
     knots = np.linspace(speeds.min(), speeds.max(), n_knots)
@@ -60,23 +60,23 @@ def _smoother(speeds: np.ndarray) -> Smoother:
     return knots, np.linalg.solve(hats.T @ hats + stiffness * steps.T @ steps, hats.T), hats
 
 
-def _learn(sign: str, features: np.ndarray, smoother: Smoother) -> Normal:
+def _learn(indicator: str, features: np.ndarray, smoother: Smoother) -> Normal:
     """The mean's course over speed and, of a pattern, the axes along which it strays."""
     knots, weights, hats = smoother
     course = _mix(weights, features)
-    if sign not in PATTERNS:
+    if indicator not in PATTERNS:
         return {"knots": knots, "course": course}
     return {"knots": knots, "course": course, "axes": _axes(features - _mix(hats, course))}
 
 
-def _axes(left: np.ndarray) -> np.ndarray:
+def _axes(residuals: np.ndarray) -> np.ndarray:
     """Principal axes, so scaled that projecting them out leaves a Mahalanobis distance."""
-    left = left.swapaxes(0, 1)
-    n_windows, n_columns = left.shape[1:]
-    ridge = np.einsum("cnb,cnb->c", left, left)[:, None] / n_columns + TINY
+    residuals = residuals.swapaxes(0, 1)
+    n_windows, n_columns = residuals.shape[1:]
+    ridge = np.einsum("cnb,cnb->c", residuals, residuals)[:, None] / n_columns + TINY
     tall = n_windows > n_columns
-    values, vectors = _strongest(left.mT @ left if tall else left @ left.mT)
-    axes = vectors if tall else vectors @ left / np.sqrt(values + TINY)[..., None]
+    values, vectors = _strongest(residuals.mT @ residuals if tall else residuals @ residuals.mT)
+    axes = vectors if tall else vectors @ residuals / np.sqrt(values + TINY)[..., None]
     return (axes * np.sqrt(1 - np.sqrt(ridge / (values + ridge)))[..., None]).astype(np.float32)
 
 
@@ -91,28 +91,32 @@ def _strongest(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _residuals(normal: Normal, features: np.ndarray, speeds: np.ndarray) -> np.ndarray:
     """What is left of the features once speed and the healthy variation are accounted for."""
     knots, course = normal["knots"], normal["course"]
-    left = features - _mix(_hats(knots, speeds), course)
+    residuals = features - _mix(_hats(knots, speeds), course)
     if "axes" in normal:
-        return left - (left.swapaxes(0, 1) @ normal["axes"].mT @ normal["axes"]).swapaxes(0, 1)
+        return residuals - (residuals.swapaxes(0, 1) @ normal["axes"].mT @ normal["axes"]).swapaxes(
+            0, 1
+        )
     if len(knots) > 1:  # a level goes on rising with speed past the last knot
         beyond = (speeds - speeds.clip(knots[0], knots[-1])) / (knots[-1] - knots[0])
-        left = left - beyond[:, None, None] * (course[-1] - course[0])
-    return left
+        residuals = residuals - beyond[:, None, None] * (course[-1] - course[0])
+    return residuals
 
 
-def _log_square(left: np.ndarray) -> np.ndarray:
-    return np.log(np.einsum("ncb,ncb->nc", left, left) / left.shape[-1] + TINY, dtype=float)
+def _log_square(residuals: np.ndarray) -> np.ndarray:
+    return np.log(
+        np.einsum("ncb,ncb->nc", residuals, residuals) / residuals.shape[-1] + TINY, dtype=float
+    )
 
 
-def _allow_for(gap: np.ndarray, limit: Normal, left: np.ndarray) -> np.ndarray:
+def _allow_for(gap: np.ndarray, limit: Normal, residuals: np.ndarray) -> np.ndarray:
     """Shrink residuals by as much as they are expected to grow away from the learned speeds."""
     wider = ((gap + SAME_SPEED / 2) / (limit["least_gap"] + SAME_SPEED / 2)).clip(1)
-    return left * (wider[:, None] ** (-limit["growth"] / 2)).astype(np.float32)[..., None]
+    return residuals * (wider[:, None] ** (-limit["growth"] / 2)).astype(np.float32)[..., None]
 
 
 def _set_limit(
-    sign: str,
-    left: np.ndarray,
+    indicator: str,
+    residuals: np.ndarray,
     gap: np.ndarray,
     rate: float,
     n_samples: int,
@@ -125,46 +129,59 @@ def _set_limit(
     """
     x = np.log(gap + SAME_SPEED / 2)
     x -= x.mean()
-    growth = x @ _log_square(left) / (x @ x + 0.01 * len(x))
+    growth = x @ _log_square(residuals) / (x @ x + 0.01 * len(x))
     limit = {"growth": growth.clip(0, 1), "least_gap": gap.min()}
-    left = _allow_for(gap, limit, left)
-    least, unsure = PATTERN_SPREAD if sign in PATTERNS else LEVEL_SPREAD
-    prior = least**2 + (unsure / (n_samples - 1)) ** 2
-    if sign in PATTERNS:  # the logarithm of a distance is close to normally distributed
-        distance = _log_square(left)
-        variance = distance.var(axis=0) + prior
-        if sources is not None:
-            together = sources[:, None] == sources
-            between = np.var(together @ distance / together.sum(axis=1, keepdims=True), axis=0)
-            wider = stdtrit(n_samples - 1, rate) / ndtri(rate) * np.sqrt(1 + 1 / n_samples)
-            variance += (min(wider, WIDEST) ** 2 - 1) * between
-        margin = -ndtri(rate) * np.sqrt(variance)
-        usual = np.median(distance, axis=0)
-        least_margin = 2 * np.log(NEGLIGIBLE.get(sign, TINY)) - usual
-        return limit | {"usual": usual, "margin": np.maximum(margin, least_margin)}
-    variance = np.mean(left**2, axis=0)
+    residuals = _allow_for(gap, limit, residuals)
+    if indicator in PATTERNS:
+        return limit | {
+            "reference": _pattern_reference(indicator, residuals, rate, n_samples, sources)
+        }
+    variance = np.mean(residuals**2, axis=0)
     # A new speed can carry the strongest line into any band, however calm that was so far.
-    pooled = variance.max if sign == "bands" and gap.any() else variance.mean
+    pooled = variance.max if indicator == "bands" and gap.any() else variance.mean
     variance = np.maximum(variance, pooled(axis=-1, keepdims=True))
-    return limit | {"margin": -ndtri(rate / max(2, left.shape[-1])) * np.sqrt(variance + prior)}
+    n_tails = max(2, residuals.shape[-1])  # each band can rise, and the level can fall too
+    prior = prior_variance(*LEVEL_SPREAD, n_samples)
+    return limit | {"reference": calibrate(0.0, variance, rate / n_tails, prior=prior)}
 
 
-def _change(sign: str, limit: Normal, left: np.ndarray, gap: np.ndarray) -> np.ndarray:
-    left = _allow_for(gap, limit, left)
-    if sign in PATTERNS:
-        past = (_log_square(left) - limit["usual"]) / limit["margin"] - 1
-        return np.exp(past.clip(max=0)) + PATTERNS[sign] * past.clip(0)
-    return ((np.abs(left) if sign == "level" else left.clip(0)) / limit["margin"]).max(axis=-1)
+def _pattern_reference(
+    indicator: str, residuals: np.ndarray, rate: float, n_samples: int, sources: np.ndarray | None
+) -> Reference:
+    """The logarithm of a distance is close to normally distributed."""
+    distance = _log_square(residuals)
+    variance = distance.var(axis=0)
+    if sources is not None:
+        together = sources[:, None] == sources
+        between = np.var(together @ distance / together.sum(axis=1, keepdims=True), axis=0)
+        wider = stdtrit(n_samples - 1, rate) / ndtri(rate) * np.sqrt(1 + 1 / n_samples)
+        variance += (min(wider, WIDEST) ** 2 - 1) * between
+    prior = prior_variance(*PATTERN_SPREAD, n_samples)
+    reference = calibrate(np.median(distance, axis=0), variance, rate, prior=prior)
+    least_margin = 2 * np.log(NEGLIGIBLE.get(indicator, TINY)) - reference["usual"]
+    reference["margin"] = np.maximum(reference["margin"], least_margin)
+    return reference
+
+
+def _change(indicator: str, limit: Normal, residuals: np.ndarray, gap: np.ndarray) -> np.ndarray:
+    residuals = _allow_for(gap, limit, residuals)
+    if indicator in PATTERNS:
+        past = excess(limit["reference"], _log_square(residuals)) - 1
+        return np.exp(past.clip(max=0)) + PATTERNS[indicator] * past.clip(0)
+    departure = np.abs(residuals) if indicator == "level" else residuals.clip(0)
+    return excess(limit["reference"], departure).max(axis=-1)
 
 
 def learn_normals(
-    signs: dict[str, np.ndarray], speeds: np.ndarray, recordings: np.ndarray, rate: float
+    indicators: dict[str, np.ndarray], speeds: np.ndarray, recordings: np.ndarray, rate: float
 ) -> dict[str, Normal]:
-    """Learn each sign, with thresholds that a share ``rate`` of healthy windows passes in all."""
-    rate /= sum(features.shape[1] for features in signs.values())
-    features = {sign: stored.astype(np.float32) for sign, stored in signs.items()}
+    """Learn each indicator. A share ``rate`` of healthy windows passes any of the thresholds."""
+    rate /= sum(features.shape[1] for features in indicators.values())
+    features = {indicator: stored.astype(np.float32) for indicator, stored in indicators.items()}
     whole = _smoother(speeds)
-    normals = {sign: _learn(sign, values, whole) for sign, values in features.items()}
+    normals = {
+        indicator: _learn(indicator, values, whole) for indicator, values in features.items()
+    }
     for kind, folds in make_folds(speeds, recordings).items():
         smoothers = [_smoother(speeds[~out]) for out in folds]
         gap = np.concatenate([_speed_gap(speeds[~out], speeds[out]) for out in folds])
@@ -173,37 +190,37 @@ def learn_normals(
             gap[:], sources = 0, np.concatenate([recordings[out] for out in folds])
         else:  # many recordings at a few speeds still say little of other speeds
             n_samples = min(n_samples, 2 * len(folds) - 1)
-        for sign, values in features.items():
-            left = [
-                _residuals(_learn(sign, values[~out], smoother), values[out], speeds[out])
+        for indicator, values in features.items():
+            residuals = [
+                _residuals(_learn(indicator, values[~out], smoother), values[out], speeds[out])
                 for out, smoother in zip(folds, smoothers, strict=True)
             ]
-            normals[sign][kind] = _set_limit(
-                sign, np.concatenate(left), gap, rate, n_samples, sources
+            normals[indicator][kind] = _set_limit(
+                indicator, np.concatenate(residuals), gap, rate, n_samples, sources
             )
     return normals
 
 
 def measure(
     normals: dict[str, Normal],
-    signs: dict[str, np.ndarray],
+    indicators: dict[str, np.ndarray],
     speeds: np.ndarray,
     learned: np.ndarray | None,
 ) -> dict[str, Departure]:
     """Compare windows with what is normal. ``learned`` speeds are None if ``speeds`` are guesses.
 
-    At a learned speed the tighter of a sign's two thresholds holds; further off, the "new" one.
+    At a learned speed the tighter of the two thresholds holds; further off, the "new" one.
     """
     gap = np.full(len(speeds), KNOT_STEP) if learned is None else _speed_gap(learned, speeds)
     nearness, found = (1 - gap[:, None] / (SAME_SPEED / 2)).clip(0), {}
-    for sign, features in signs.items():
-        normal = normals[sign]
-        left = _residuals(normal, features, speeds)
+    for indicator, features in indicators.items():
+        normal = normals[indicator]
+        residuals = _residuals(normal, features, speeds)
         first, *rest = (
-            _change(sign, normal[k], left, gap) for k in ("new", "known") if k in normal
+            _change(indicator, normal[k], residuals, gap) for k in ("new", "known") if k in normal
         )
         change = first + nearness * (rest[0] - first).clip(0) if rest else first
-        found[sign] = change.astype(float), left
+        found[indicator] = change.astype(float), residuals
     return found
 
 
@@ -215,7 +232,9 @@ def likeliest_speeds(normal: Normal, features: np.ndarray) -> np.ndarray:
     return speeds[np.argmin([np.sum((features - mean) ** 2, axis=(1, 2)) for mean in course], 0)]
 
 
-def share_out(sign: str, left: np.ndarray) -> np.ndarray:
-    """Each column's share of a sign's change, from its residuals (..., n_columns)."""
-    weights = (left if sign in (*PATTERNS, "level") else left.clip(0)).astype(float) ** 2 + TINY**2
+def share_out(indicator: str, residuals: np.ndarray) -> np.ndarray:
+    """Each column's share of an indicator's change, from its residuals (..., n_columns)."""
+    weights = (residuals if indicator in (*PATTERNS, "level") else residuals.clip(0)).astype(
+        float
+    ) ** 2 + TINY**2
     return weights / weights.sum(axis=-1, keepdims=True)

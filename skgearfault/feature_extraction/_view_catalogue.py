@@ -18,6 +18,7 @@ from skgearfault.feature_extraction._window_spectra import (
     N_ENVELOPE_BANDS,
     WindowSpectra,
     detail,
+    envelope_edges,
     pool,
     unit_power,
 )
@@ -64,6 +65,23 @@ class View:
         """Whether its bands are in shaft orders."""
         return self.axis in ("orders", "envelope")
 
+    def suits(self, spectra: WindowSpectra) -> bool:
+        """Whether some windows have the channels, samples and order bands that it needs.
+
+        Parameters
+        ----------
+        spectra : WindowSpectra
+            Of those windows.
+
+        Returns
+        -------
+        bool
+        """
+        n_channels, n_times = spectra.signal.shape[1:]
+        edges = spectra.order_edges if self.axis == "orders" else spectra.envelope_edges
+        has_bands = len(edges) > 0 or not self.needs_speed
+        return has_bands and n_channels >= self.min_channels and n_times >= self.min_length
+
 
 def _shape(log_power: np.ndarray, width: int = 1, share: float = 0.0) -> np.ndarray:
     """A log spectrum less its mean and ``share`` of its moving average, which load bends."""
@@ -90,7 +108,7 @@ def _floor(spectra: WindowSpectra) -> np.ndarray:
 
 def _bed(spectra: WindowSpectra) -> np.ndarray:
     """The same from the periodogram, which the views in orders need anyway."""
-    return _shape(pool(np.log(spectra.periodogram + np.float32(FLOOR)), 64))
+    return _shape(pool(spectra.log_periodogram, 64))
 
 
 def _parts(x: np.ndarray) -> np.ndarray:
@@ -125,7 +143,7 @@ def _orders(spectra: WindowSpectra) -> np.ndarray:
 
 
 def _peaks(spectra: WindowSpectra) -> np.ndarray:
-    """Amplitudes of the order spectrum over their surroundings, in which strong lines rule."""
+    """Amplitudes of the order spectrum over their surroundings, in which strong lines dominate."""
     return unit_power(np.exp(spectra.order_detail / 2))
 
 
@@ -225,10 +243,6 @@ def order_grids(revolutions: np.ndarray, n_times: int) -> tuple[np.ndarray, np.n
     fewest, nyquist = revolutions.min(), n_times / 2 / revolutions.max()
     if fewest < 2 or nyquist < 8:
         return None
-    step, envelope_step = np.clip(8 / fewest, 0.125, 0.5), max(0.025, min(1.5 / fewest, 0.25))
-    top, envelope_top = min(150, 0.8 * nyquist), min(12, nyquist / N_ENVELOPE_BANDS / 2)
-    # Whole orders stand in the middle of a band.
-    step, envelope_step = 1 / round(1 / step), 1 / round(1 / envelope_step)
-    return np.arange(step / 2, top, step), np.arange(
-        1.5 * envelope_step, envelope_top, envelope_step
-    )
+    step = 1 / round(1 / np.clip(8 / fewest, 0.125, 0.5))  # whole orders stand mid-band
+    top = min(150, 0.8 * nyquist)
+    return np.arange(step / 2, top, step), envelope_edges(revolutions, n_times)

@@ -32,12 +32,13 @@ from skgearfault.feature_extraction._view_catalogue import (
     View,
     order_grids,
 )
-from skgearfault.feature_extraction._window_spectra import WindowSpectra
-from skgearfault.signal import standardize
+from skgearfault.feature_extraction._window_spectra import (
+    BLOCK_SIZE,
+    NOMINAL_REVOLUTIONS,
+    WindowSpectra,
+)
 
-NOMINAL_REVOLUTIONS = 16  # in a window whose speed is known only relatively
 TEMPLATE_WINDOWS = 128  # a third as many do where their speeds are known
-BLOCK_SIZE = 2**19
 LEAST_VARIANCE = 1e-6  # of a view; what varies less is rounding, and must not be magnified
 
 
@@ -177,8 +178,7 @@ class ViewTransformer(TransformerMixin, BaseEstimator):
         n_channels, n_times = sample.signal.shape[1:]
         self.shapes_ = {}
         for name, view in wanted.items():
-            too_small = n_channels < view.min_channels or n_times < view.min_length
-            if not too_small and not (view.needs_speed and self.grids_ is None):
+            if view.suits(sample):
                 self.shapes_[name] = _compute(view, sample).shape[1:]
             elif self.views is not None:
                 raise ValueError(
@@ -223,14 +223,14 @@ class ViewTransformer(TransformerMixin, BaseEstimator):
         if needed and n_times >= 1024:
             blocks = row_blocks(len(rows), windows[0].size, BLOCK_SIZE // 2)
             vibration = (split_speed(windows[rows[b]], self.speed_channel)[0] for b in blocks)
-            patterns = [line_patterns(_standard(block).fine_power) for block in vibration]
+            patterns = [line_patterns(WindowSpectra.of(block).fine_power) for block in vibration]
             self.template_ = learn_template(np.concatenate(patterns), relative)
         if needed and (relative is not None or self.template_ is not None):
             self.grids_ = order_grids(revolutions, n_times)
 
     def _spectra(self, windows: np.ndarray) -> WindowSpectra:
         vibration, speed = split_speed(windows, self.speed_channel)
-        spectra = _standard(vibration)
+        spectra = WindowSpectra.of(vibration)
         spectra.pace = self._estimate_pace(spectra)[:, None] if speed is None else speed / self.fs
         if self.grids_ is not None:
             spectra.order_edges, spectra.envelope_edges = self.grids_
@@ -270,7 +270,7 @@ class ViewTransformer(TransformerMixin, BaseEstimator):
             )
         check_finite(windows, "vibration")
         blocks = row_blocks(len(windows), windows[0].size, BLOCK_SIZE)
-        paces = [self._estimate_pace(_standard(windows[rows])) for rows in blocks]
+        paces = [self._estimate_pace(WindowSpectra.of(windows[rows])) for rows in blocks]
         return np.concatenate(paces) * (self.fs or 1)
 
     def describe(self, X: ArrayLike) -> dict[str, np.ndarray]:
@@ -377,10 +377,6 @@ class ViewTransformer(TransformerMixin, BaseEstimator):
         tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
-
-
-def _standard(vibration: np.ndarray) -> WindowSpectra:
-    return WindowSpectra(standardize(vibration).astype(np.float32), vibration)
 
 
 def _compute(view: View, spectra: WindowSpectra) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Collection
 from functools import cache
 
 import numpy as np
@@ -71,10 +72,23 @@ def find_grouped(numbers: list[str]) -> str | None:
     return marked[0] if is_doubtful else None
 
 
-def parse_setting(text: str) -> float:
+def find_decimal_marks(cells: list[str], most: float) -> set[str]:
+    """The marks that a column shows to be decimal, since thousands do not fit or pass ``most``."""
+    marks = set()
+    for cell in cells:
+        if found := re.fullmatch(r"\d+([.,])\d+", cell):
+            as_thousands = float(cell.replace(found[1], "")) if _GROUPED.fullmatch(cell) else None
+            if as_thousands is None or as_thousands > most:
+                marks.add(found[1])
+    return marks
+
+
+def parse_setting(text: str, decimal_marks: Collection[str] = ()) -> float:
     """A number as people type it, refusing spellings that have two readings."""
     bare = re.sub(r"(?<=\d)['’_\s](?=\d{3}(?!\d))", "", text.strip())
     if _GROUPED.fullmatch(bare):
+        if bare[-4] in decimal_marks:
+            return float(bare.replace(",", "."))
         raise RecordingError(
             f"{text!r} may be a decimal or hold a thousands separator. "
             "Write it without the separator, or with another number of decimals."

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import product, zip_longest
 from pathlib import Path
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -18,6 +19,7 @@ from skgearfault.exceptions import DataSetError
 from skgearfault.io._cells import (
     SEPARATORS,
     WHITESPACE,
+    find_decimal_marks,
     find_encoding,
     find_grouped,
     parse_setting,
@@ -31,6 +33,8 @@ _SPELLINGS = {
     "fs": r"(fs|sampl(e|ing)[ _]?rate)([ _]?[(\[]?hz[)\]]?)?",
     "rpm": r"rpm",
 }
+# The unit of each, and a value that none passes: 379.732 rpm cannot mean 379,732.
+_SETTINGS = {"fs": ("hz", np.inf), "rpm": ("rpm", 100_000)}
 
 
 def read_index(path: Path, required: Sequence[str] = ("file", "label")) -> pd.DataFrame:
@@ -76,7 +80,7 @@ def read_index(path: Path, required: Sequence[str] = ("file", "label")) -> pd.Da
                 message += " Choose one with --target, or learn healthy recordings with baseline."
             raise DataSetError(message)
         start, separator, names = header
-        rows: dict[int, dict[str, str | float]] = {}
+        rows: dict[int, dict[str, str]] = {}
         for number, cells in _split_rows(lines, start, separator):
             named = {name for name, cell in zip(names, cells, strict=False) if cell}
             if any(cells) and (rows or named & {"file", "label"}):  # else a row of units
@@ -84,8 +88,10 @@ def read_index(path: Path, required: Sequence[str] = ("file", "label")) -> pd.Da
                     rows[number] = _read_row(names, cells, needed)
         if not rows:
             raise DataSetError("It lists no recordings.")
-    table = pd.DataFrame.from_dict(rows, orient="index")
-    for name in table.columns.difference(["file", "fs", "rpm"]):
+        table = pd.DataFrame.from_dict(rows, orient="index")
+        for name in table.columns.intersection(list(_SETTINGS)):
+            table[name] = _read_settings(name, table[name].to_dict())
+    for name in table.columns.difference(["file", *_SETTINGS]):
         cells = table[name].tolist()
         numbers = [to_number(cell) for cell in cells]
         is_text = name in ("label", *required) or None in numbers or find_grouped(cells)
@@ -129,22 +135,27 @@ def _split_rows(lines: list[str], start: int, separator: str) -> Iterator[tuple[
         raise DataSetError(f"A quotation mark opened on line {number} is never closed.")
 
 
-def _read_row(names: list[str], cells: list[str], needed: set[str]) -> dict[str, str | float]:
+def _read_row(names: list[str], cells: list[str], needed: set[str]) -> dict[str, str]:
     if any(cells[len(names) :]):
         raise DataSetError(
             f"It has more cells than the {len(names)} column names. "
             "Put quotes round a cell that holds the separator."
         )
-    row: dict[str, str | float] = {}
-    for name, cell in zip_longest(names, cells, fillvalue=""):
-        if name in needed and not cell:
-            raise DataSetError(f"Its {name} is empty.")
-        if name in ("fs", "rpm"):
-            with naming(name):
-                number = re.sub(r"(?i)\s*hz$" if name == "fs" else r"(?i)\s*rpm$", "", cell)
-                row[name] = value = parse_setting(number) if cell else np.nan
-                if cell and (value != 0 or name == "fs"):  # a stopped machine has 0 rpm
-                    check_positive(value, "It")
-        elif name:
-            row[name] = cell
+    row = {name: cell for name, cell in zip_longest(names, cells, fillvalue="") if name}
+    if empty := [name for name, cell in row.items() if name in needed and not cell]:
+        raise DataSetError(f"Its {empty[0]} is empty.")
     return row
+
+
+def _read_settings(name: str, cells: dict[Any, str]) -> list[float]:
+    """The column of rates or of speeds, from its cells by line; NaN where one is empty."""
+    unit, most = _SETTINGS[name]
+    bare = {line: re.sub(rf"(?i)\s*{unit}$", "", cell) for line, cell in cells.items()}
+    marks, values = find_decimal_marks(list(bare.values()), most), []
+    for line, cell in bare.items():
+        with naming(f"line {line}"), naming(name):
+            value = parse_setting(cell, marks) if cells[line] else np.nan
+            if cell and (value != 0 or name == "fs"):  # a stopped machine has 0 rpm
+                check_positive(value, "It")
+        values.append(value)
+    return values

@@ -3,20 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from skgearfault._validation import check_choice, check_count, check_positive
+from skgearfault._validation import check_count, check_positive
 
 from ._elements import Bearing, BearingOrders
-
-# Each unit's quantity, and its size in SI units.
-UNITS = {
-    "g": ("acceleration", 9.80665),
-    "mg": ("acceleration", 9.80665e-3),
-    "m/s^2": ("acceleration", 1.0),
-    "mm/s^2": ("acceleration", 1e-3),
-    "m/s": ("velocity", 1.0),
-    "mm/s": ("velocity", 1e-3),
-    "in/s": ("velocity", 0.0254),
-}
+from ._units import Unit, find_unit
 
 
 def check_name(name: object) -> None:
@@ -83,8 +73,9 @@ class Sensor:
     ----------
     name : str
         What to call it.
-    unit : {"g", "mg", "m/s^2", "mm/s^2", "m/s", "mm/s", "in/s"}, default=None
-        The unit of the samples, once divided by ``sensitivity``. None if unknown.
+    unit : str, default=None
+        The unit of the samples, once divided by ``sensitivity``: "g", "mg", "ips", or a length
+        from "um" to "ft", alone, per second or per second squared. None if unknown.
     sensitivity : float, default=1
         The recorded value of one ``unit``: 0.1 for a file in volts from a 100 mV/g sensor.
 
@@ -103,21 +94,28 @@ class Sensor:
         check_name(self.name)
         object.__setattr__(self, "sensitivity", check_positive(self.sensitivity, "sensitivity"))
         if self.unit is not None:
-            spelt = str(self.unit).replace("²", "^2").replace("s2", "s^2")
-            check_choice(spelt, "unit", UNITS)
-            object.__setattr__(self, "unit", spelt)
+            object.__setattr__(self, "unit", str(self.unit).replace("²", "^2").replace("s2", "s^2"))
+            if self._unit is None or self._unit.quantity == "voltage":
+                raise ValueError(
+                    "unit must be one of acceleration, velocity or displacement, such as 'g', "
+                    f"'m/s^2', 'mm/s', 'ips' or 'um', got {self.unit!r}."
+                )
         elif self.sensitivity != 1:
             raise ValueError('A sensitivity needs its unit, such as unit = "g".')
 
     @property
+    def _unit(self) -> Unit | None:
+        return find_unit(self.unit or "")
+
+    @property
     def quantity(self) -> str | None:
-        """What it measures, "acceleration" or "velocity"; None if the unit is unknown."""
-        return None if self.unit is None else UNITS[self.unit][0]
+        """What it measures: "acceleration", "velocity" or "displacement"; None without a unit."""
+        return None if self._unit is None else self._unit.quantity
 
     @property
     def to_si(self) -> float | None:
-        """The factor from recorded values to m/s² or m/s; None if the unit is unknown."""
-        return None if self.unit is None else UNITS[self.unit][1] / self.sensitivity
+        """The factor from recorded values to m/s², m/s or m; None if the unit is unknown."""
+        return None if self._unit is None else self._unit.size / self.sensitivity
 
 
 class Gear(NamedTuple):

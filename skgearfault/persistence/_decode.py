@@ -1,8 +1,7 @@
 """The object that an encoded tree stands for."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, is_dataclass
-from inspect import signature
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,8 @@ import pandas as pd
 from sklearn import config_context
 
 from skgearfault.persistence import _format2
-from skgearfault.persistence._tags import find_tag, resolve
+from skgearfault.persistence._build import build
+from skgearfault.persistence._tags import resolve
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Decoder:
             case {"object": name, "state": state}:
                 state = self.decode({"dict": state})
                 if self.format_version == 2:
-                    state = _format2.upgrade(name, state)
+                    name, state = _format2.upgrade(name, state)
                 item = build(resolve(name, self.trusted), state)
                 _request_metadata(item, node.get("requests", {}))
                 return item
@@ -49,23 +49,6 @@ class Decoder:
                 ((kind, content),) = node.items()
                 return _SIMPLE[kind](self.decode(content))
         return node
-
-
-def build(cls: Any, state: dict[str, Any]) -> Any:
-    """An instance with this state. Parameters added since it was stored take their defaults."""
-    if is_dataclass(cls) or issubclass(cls, tuple):
-        return cls(**state)  # type: ignore[operator]
-    if find_tag(cls.__name__) is cls:
-        parameters = signature(cls).parameters.values()
-        state = {p.name: p.default for p in parameters if p.default is not p.empty} | state
-    item = cls.__new__(cls)
-    getattr(item, "__setstate__", vars(item).update)(state)
-    if state.get("scorer_", True) is None:
-        from sklearn.metrics import check_scoring
-
-        scoring = getattr(item.scoring, "final_scorer", item.scoring)
-        item.scorer_ = check_scoring(item.estimator, scoring)
-    return item
 
 
 def _request_metadata(item: Any, requests: dict[str, dict[str, Any]]) -> None:

@@ -9,8 +9,9 @@ from skgearfault.datasets import Wiring
 from skgearfault.io import Channel
 from skgearfault.model_selection import Evaluation
 from skgearfault.persistence import _format2, _skops
-from skgearfault.persistence._decode import build
+from skgearfault.persistence._build import build
 from skgearfault.persistence._format1_classifier import convert
+from skgearfault.persistence._format1_model import Format1Model
 from skgearfault.persistence._tags import find_tag
 from skgearfault.verdicts import Model
 
@@ -28,7 +29,7 @@ def migrate(content: bytes, description: dict[str, Any]) -> Model:
     }
     held_out["recording_interval"] = tuple(held_out["recording_interval"])
     same = ("method", "fs", "window", "healthy", "never_hiss", "gear_orders")
-    return Model(
+    return Format1Model(
         **{name: description[name] for name in same},
         wiring=Wiring(**wiring),
         held_out=Evaluation(**held_out),
@@ -45,7 +46,7 @@ def _upgrade(item: Any) -> Any:
         state = _upgrade(vars(item))
         return convert(state) if "view_weights_" in state else state
     if isinstance(item, BaseEstimator):
-        state = _format2.upgrade(type(item).__name__, _upgrade(item.__getstate__()))
+        _, state = _format2.upgrade(type(item).__name__, _upgrade(item.__getstate__()))
         return build(type(item), state)
     return item
 

@@ -32,6 +32,11 @@ TRUSTED = """
     center envelope log_spectrum multiscale_permutation_entropy permutation_entropy standardize
     window_statistics
 """.split()  # noqa: SIM905
+# Classes that only old files hold, with their modules.
+_LEGACY = {
+    "Format1Classifier": "skgearfault.persistence._format1_classifier",
+    "Format1Model": "skgearfault.persistence._format1_model",
+}
 
 # The packages that a diagnosis imports anyway come first.
 _PACKAGES = (
@@ -51,6 +56,8 @@ _PACKAGES = (
 @cache
 def find_tag(tag: str) -> Any:
     """Our class or function with this tag; None if there is none."""
+    if tag in _LEGACY:
+        return getattr(import_module(_LEGACY[tag]), tag)
     for name in _PACKAGES if tag in TRUSTED else ():
         if tag in (package := import_module(f"skgearfault.{name}")).__all__:
             return getattr(package, tag)

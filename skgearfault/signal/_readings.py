@@ -10,6 +10,7 @@ from skgearfault.signal._statistics import center
 
 LOBE = np.arange(-2, 3)  # bins that hold all but 0.05% of a tone's power under a Hann taper
 PROMINENCE = 25  # of a line's power over the floor; noise reaches it once in 30 million bins
+INTEGRATIONS = {"acceleration": 1, "velocity": 0, "displacement": -1}  # that give velocity
 CYCLES = 5  # of a band's lowest frequency that a signal must last
 
 
@@ -30,7 +31,7 @@ def velocity_rms(
         Vibration that lasts at least 5 cycles of the band's lowest frequency.
     fs : float
         Sampling rate in hertz, at least twice the top of the band.
-    quantity : {"acceleration", "velocity"}, default="acceleration"
+    quantity : {"acceleration", "velocity", "displacement"}, default="acceleration"
         What ``x`` measures.
     band : (float, float), default=(10, 1000)
         In hertz.
@@ -38,7 +39,7 @@ def velocity_rms(
     Returns
     -------
     rms : ndarray of shape (...)
-        In m/s if ``x`` is in m/s² or m/s.
+        In m/s if ``x`` is in m/s², m/s or m.
 
     Examples
     --------
@@ -47,7 +48,7 @@ def velocity_rms(
     >>> round(1000 * float(velocity_rms(one_g, 10_000)), 2)  # mm/s
     11.04
     """
-    check_choice(quantity, "quantity", ["acceleration", "velocity"])
+    check_choice(quantity, "quantity", INTEGRATIONS)
     signal, rate, (low, high) = check_signal(x), check_positive(fs, "fs"), band
     if not 0 < low < high:
         raise ValueError(f"band must be (low, high) in hertz above zero, got {band}.")
@@ -62,7 +63,7 @@ def velocity_rms(
     power, step = power_spectrum(center(signal), segment)[..., 1:], rate / segment
     hertz = step * np.arange(1, power.shape[-1] + 1)
     inside = (np.minimum(hertz - low, high - hertz) / step + 0.5).clip(0, 1)
-    weights = inside / (2 * np.pi * hertz) ** 2 if quantity == "acceleration" else inside
+    weights = inside / (2 * np.pi * hertz) ** (2 * INTEGRATIONS[quantity])
     return np.sqrt(power @ weights * (2 / segment))
 
 

@@ -1,4 +1,4 @@
-"""A model's witnesses and one recording, to a verdict; verdicts over time, to a trend."""
+"""From a model's checks of one recording to a verdict, and from verdicts over time to a trend."""
 
 import lazy_loader
 

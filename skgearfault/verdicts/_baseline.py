@@ -1,4 +1,4 @@
-"""The witness that knows a machine's healthy recordings."""
+"""The baseline's check: what a machine's healthy recordings are like."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
@@ -8,23 +8,23 @@ from typing import Any, Self
 import numpy as np
 
 from skgearfault.datasets import WindowSet
+from skgearfault.datasets._windows import join_windows, split_recordings
 from skgearfault.diagnosis import HealthMonitor
 from skgearfault.exceptions import ChannelError, RateError, SpeedError
 from skgearfault.io._rates import same_rate
 from skgearfault.kinematics import Machine, MachineLike, as_machine
 from skgearfault.verdicts._change import Change
 from skgearfault.verdicts._conditions import choose_conditions, find_outside, note_conditions
-from skgearfault.verdicts._odd import ODD, find_odd, split_recordings
-from skgearfault.verdicts._pooling import Measurement, pool_blocks
-from skgearfault.verdicts._risen import (
+from skgearfault.verdicts._defect_baseline import (
     Survey,
     examine,
     find_damage,
     find_risen,
-    join_windows,
     learn_evidence,
     survey,
 )
+from skgearfault.verdicts._outliers import OUTLYING, find_outliers
+from skgearfault.verdicts._pooling import Measurement, pool_blocks
 
 FEWEST_RECORDINGS = 3
 FALSE_ALARMS = 0.02  # a verdict on a recording is acted on sooner than a window's score
@@ -115,12 +115,14 @@ class Baseline:
             random_state=seed,
         )
         recordings = split_recordings(data)
-        odd = find_odd(monitor, data, recordings, columns)
-        surveyed = survey({}, data.X, recordings, data.fs, machine) if machine else {}
+        odd = find_outliers(monitor, data, recordings, columns)
+        surveyed = survey({}, data, recordings, machine) if machine else {}
         if machine:
             # A broken tooth barely moves the monitor's signs, and once learned would be normal.
             excess, shown = find_damage(surveyed, machine)
-            odd |= {name: value for name, value in excess.items() if value > odd.get(name, ODD)}
+            odd |= {
+                name: value for name, value in excess.items() if value > odd.get(name, OUTLYING)
+            }
             notes += [
                 f"Most of the recordings already show the lines of the {defect.part} "
                 f"({defect.fault}). These now count as normal, and only their growth is a change."
@@ -163,14 +165,15 @@ class Baseline:
         odd: dict[str, float] = {}
         for name, rows in recordings.items():
             found = self.compare(data.X[rows], data.conditions.iloc[rows[0]].to_dict())
-            odd |= {name: found.change} if found.changed and not found.outside else {}
+            if found.changed and not found.outside:
+                odd[name] = found.change
         notes = [
             f"{k} was unlike the baseline (change {v:.1f}) and now counts as healthy."
             for k, v in odd.items()
         ]
         columns = choose_conditions(data.conditions, conditions)
         machine = self.machine
-        surveyed = survey(self.evidence, data.X, recordings, data.fs, machine) if machine else {}
+        surveyed = survey(self.evidence, data, recordings, machine) if machine else {}
         return replace(self, odd=odd, notes=notes)._absorb(data, recordings, columns, surveyed)
 
     def _absorb(
@@ -290,7 +293,10 @@ class Baseline:
         findings = []
         if self.machine is not None and len(rpm):
             duration_s = windows[:, 0].size / self.fs
-            evidence = evidence or examine(join_windows(windows), self.fs, self.machine)
+            if evidence is None:
+                recording = join_windows(windows)
+                evidence = examine(recording, self.fs, self.machine)
+                duration_s = recording.shape[1] / self.fs
             findings = find_risen(self.evidence, evidence, duration_s, self.machine)
         return Measurement(changes, differences, rpm, findings)
 

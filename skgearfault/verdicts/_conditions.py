@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skgearfault.diagnosis._speeds import OUTSIDE, speed_novelty
+
 # By name alone: a counter, or a note of the fault, would put every later recording outside.
 OPERATING = re.compile(
     r"(.*[\W_])?(speed|load|torque|power|current|pressure|flow|feed|throttle|duty|mode|direction)"
     r"([\W_].*)?"
 )
-SPEED_MARGIN, SPEED_HOLE = 1.05, 1.25  # beyond the range, and from the nearest speed within it
 MARGIN = 0.05  # of a numeric condition's largest value
 
 
@@ -55,19 +56,8 @@ def find_outside(
 ) -> dict[str, str]:
     """A sentence for "speed", and for each other condition, that lies outside what was seen."""
     found = {}
-    if rpm is not None and len(rpms):
-        low, high = min(rpms), max(rpms)
-        nearest = rpms[int(np.argmin(np.abs(np.log(np.divide(rpms, rpm)))))]
-        if not low / SPEED_MARGIN <= rpm <= high * SPEED_MARGIN:
-            found["speed"] = (
-                f"Its speed, {rpm:.0f} rpm, is outside the baseline's "
-                f"{_span(round(low), round(high))} rpm."
-            )
-        elif max(rpm / nearest, nearest / rpm) > SPEED_HOLE:
-            found["speed"] = (
-                f"Its speed, {rpm:.0f} rpm, is outside those of the baseline, whose nearest is "
-                f"{nearest:.0f} rpm."
-            )
+    if rpm is not None and len(rpms) and speed_novelty(rpms, rpm) > OUTSIDE:
+        found["speed"] = f"Its speed, {rpm:.0f} rpm, is outside {_describe_speeds(rpms, rpm)}."
     for column, values in seen.items():
         value = _plain(row.get(column))
         if value is None or value in values or not values or column in found:
@@ -82,6 +72,13 @@ def find_outside(
         shown = value if isinstance(value, str) else f"{value:g}"
         found[column] = f"Its {column}, {shown}, is outside the baseline's {', '.join(known)}."
     return found
+
+
+def _describe_speeds(rpms: Sequence[float], rpm: float) -> str:
+    if min(rpms) < rpm < max(rpms):
+        nearest = min(rpms, key=lambda learned: abs(np.log(learned / rpm)))
+        return f"those of the baseline, whose nearest is {nearest:.0f} rpm"
+    return f"the baseline's {_span(round(min(rpms)), round(max(rpms)))} rpm"
 
 
 def _span(low: float, high: float) -> str:

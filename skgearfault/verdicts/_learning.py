@@ -1,17 +1,19 @@
-"""What a model learns of its recordings besides its witnesses."""
+"""What a model learns of its recordings besides its classifier and baseline."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from skgearfault import signal
 from skgearfault._blocks import spread_evenly
+from skgearfault._curves._evidence import LONGEST_S, Curves, spectra
 from skgearfault.datasets import WindowSet, Wiring
+from skgearfault.datasets._sensors import sensor_scales
+from skgearfault.datasets._windows import recorded_samples
 from skgearfault.io._recording import list_channels
 from skgearfault.kinematics import Machine
 from skgearfault.signal._sensor import is_hiss
-from skgearfault.verdicts._evidence import LONGEST_S, Curves, sensor_scales, spectra
+from skgearfault.verdicts._defect_baseline import examine
 
 MAX_SPEEDS, MAX_WINDOWS = 8, 16  # of the healthy spectra
 MAX_RECORDINGS = 12  # of a class, searched for damaged parts
@@ -54,12 +56,13 @@ def _healthy_spectra(
 
 
 def _class_evidence(data: WindowSet, machine: Machine) -> dict[str, np.ndarray]:
-    most, found = max(1, int(LONGEST_S * data.fs / data.X.shape[-1])), {}
+    """The least and greatest strength of each defect, over the recordings of each class."""
+    found = {}
     for label, rows in pd.Series(np.arange(len(data.y))).groupby(data.y):
-        recordings = [own.to_numpy()[:most] for _, own in rows.groupby(data.groups[rows])]
-        joined = (np.hstack(list(data.X[own])) for own in _spread(recordings, MAX_RECORDINGS))
+        recordings = [own.to_numpy() for _, own in rows.groupby(data.groups[rows])]
         strengths = [
-            signal.fault_evidence(x[:-1], data.fs, x[-1], machine).strength for x in joined
+            examine(recorded_samples(data, own, LONGEST_S), data.fs, machine).strength
+            for own in _spread(recordings, MAX_RECORDINGS)
         ]
         found[str(label)] = np.array([np.min(strengths, axis=0), np.max(strengths, axis=0)])
     return found

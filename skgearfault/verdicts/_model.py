@@ -1,28 +1,34 @@
-"""A machine's witnesses, with everything needed to put a new recording before them."""
+"""What is known of a machine, and the path of a new recording from its blocks to a verdict."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from skgearfault._curves._drivers import strongest_bands
+from skgearfault._curves._evidence import Curves, Evidence, gather_evidence
+from skgearfault._curves._selection import CurveSelection
 from skgearfault._limits import MAX_WINDOW
 from skgearfault._validation import check_count, check_positive, naming
 from skgearfault.datasets import Block, WindowSet, Wiring
+from skgearfault.datasets._sensors import sensor_names
 from skgearfault.diagnosis import GearFaultClassifier, sharing_evidence
-from skgearfault.exceptions import SpeedError
+from skgearfault.io._recording import list_channels
 from skgearfault.kinematics import Machine
 from skgearfault.model_selection import Evaluation, takes_speed_channel
-from skgearfault.signal import sensor_status
-from skgearfault.signal._sensor import is_hiss
-from skgearfault.verdicts._evidence import Curves, sensor_names
-from skgearfault.verdicts._hearing import as_block, hear
+from skgearfault.verdicts._checks import BlockResults, Checks, Results
+from skgearfault.verdicts._class_check import ClassCheck
+from skgearfault.verdicts._decision import decide
 from skgearfault.verdicts._learning import learn_facts
+from skgearfault.verdicts._sensor_check import window_status
 from skgearfault.verdicts._verdict import Verdict
-from skgearfault.verdicts._weighing import weigh
 
 if TYPE_CHECKING:
     from skgearfault.verdicts._baseline import Baseline
+
+NO_SPEED = "No speed was given (--rpm), so it was judged without one."
+N_EXPLAINED = 4  # windows of a block whose bands a report names
 
 
 @dataclass(frozen=True)
@@ -47,16 +53,13 @@ class Model:
         The classifier's score on recordings it was not trained on.
     healthy : str or None
         The label of the healthy state.
-    reference : dict
-        In a model from format 1, the healthy spectra over their RMS, pooled over the sensors, by
-        unit: "Hz" and "orders".
     gear_orders : dict of str to float
         The lines to mark in reports, in orders.
     never_hiss : list of bool
         For each channel, whether no training window was white noise. If so, such a window
         means a dead sensor.
     machine : Machine or None
-        The geometry.
+        The geometry, with its sensors in the order of ``wiring``.
     baseline : Baseline or None
         What is normal for the healthy machine.
     normal : list of (float or None, dict)
@@ -76,7 +79,6 @@ class Model:
     wiring: Wiring
     held_out: Evaluation | None
     healthy: str | None = None
-    reference: dict[str, Curves] = field(default_factory=dict, repr=False)
     gear_orders: dict[str, float] = field(default_factory=dict, repr=False)
     never_hiss: list[bool] = field(default_factory=list)
     machine: Machine | None = None
@@ -102,7 +104,7 @@ class Model:
         machine: Machine | None = None,
         baseline: "Baseline | None" = None,
     ) -> Self:
-        """Join fitted witnesses, and learn from their data what else a verdict needs.
+        """Join a fitted classifier and baseline, and learn what else a verdict needs.
 
         Parameters
         ----------
@@ -159,34 +161,7 @@ class Model:
         str
             "ok", "no_signal" or "clipped".
         """
-        status = sensor_status(x)
-        hiss = status == "ok" and any(self.never_hiss[channel : channel + 1]) and is_hiss(x)
-        return "no_signal" if hiss else status
-
-    def route(self, windows: np.ndarray) -> tuple[GearFaultClassifier, np.ndarray]:
-        """The classifier that judges familiarity, and these windows as it takes them.
-
-        Parameters
-        ----------
-        windows : ndarray of shape (n_windows, n_channels, n_times)
-            With or without a last channel of speed.
-
-        Returns
-        -------
-        classifier : GearFaultClassifier
-        X : ndarray of shape (n_windows, n_channels, n_times)
-        """
-        own, vibration = self.estimator, windows[:, : len(self.wiring.channels)]
-        if not isinstance(own, GearFaultClassifier):
-            assert self.general is not None
-            return self.general, vibration
-        if own.speed_channel is None:
-            return own, vibration
-        if windows.shape != vibration.shape:
-            return own, windows
-        return (
-            (own, own.with_speed(vibration)) if self.general is None else (self.general, vibration)
-        )
+        return window_status(x, channel < len(self.never_hiss) and self.never_hiss[channel])
 
     def assess(self, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The classifier's word on each window.
@@ -203,28 +178,13 @@ class Model:
         familiar : ndarray of shape (n_windows,)
             Whether the window is like those of training.
         """
-        probabilities, strangeness = self._consult(windows)
-        return probabilities, strangeness <= 1
-
-    def _consult(self, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Probabilities, and strangeness: 0 for a typical window, and 1 at the threshold."""
-        classifier, X = self.route(windows)
-        probabilities, familiarity = classifier.assess(X)
-        if not isinstance(own := self.estimator, GearFaultClassifier):
-            if takes_speed_channel(own):
-                if windows.shape == X.shape:
-                    raise SpeedError("The model's classifier needs a speed. Give --rpm or --tacho.")
-                X = windows
-            if hasattr(own, "predict_proba"):
-                probabilities = own.predict_proba(X)
-            else:
-                probabilities = (own.predict(X)[:, np.newaxis] == own.classes_).astype(float)
-        return probabilities, familiarity / classifier.threshold_
+        result = self._classifier.run(windows)
+        return result.probabilities, result.familiar
 
     def judge(
         self, name: str, blocks: Iterable[Block | np.ndarray], *, with_evidence: bool = False
     ) -> Verdict:
-        """Hear every witness on one recording, and weigh what they say.
+        """Run every check on one recording, and apply the rules to what they find.
 
         Parameters
         ----------
@@ -238,13 +198,83 @@ class Model:
         Returns
         -------
         Verdict
-            Its status is "ok" only if no witness contradicts it.
+            Its status is "ok" only if no check contradicts it.
         """
-        hearings, start_s = [], 0.0
-        for part in blocks:
-            if isinstance(part, np.ndarray):
-                part = as_block(part, len(self.wiring.channels), self.fs, start_s)
-                start_s += part.vibration.shape[1] / self.fs
+        classifier = None if self.estimator is None else self._classifier
+        checks = Checks(
+            self.window, self.never_hiss, classifier, self.machine, self.baseline, self.healthy
+        )
+        checked, curves = [], CurveSelection()
+        for block in _as_blocks(blocks, len(self.wiring.channels), self.fs):
             with naming(name), sharing_evidence():
-                hearings.append(hear(self, part, with_evidence))
-        return weigh(self, name, hearings)
+                found, parts = checks.run(block)
+                checked.append(found)
+                if with_evidence:
+                    curves.add(self._draw(block, found, parts), parts)
+        results = checks.join(checked)
+        verdict = decide(
+            name,
+            results,
+            healthy=self.healthy,
+            sensor_names=self.sensors,
+            trained_rpm=None if classifier is None else self.rpm_range,
+            class_evidence=self.class_evidence,
+        )
+        notes = [note for block in checked for note in block.notes]
+        if self.uses_speed and any(block.rpm is None for block in checked):
+            notes.append(NO_SPEED)
+        time = checked[0].conditions.get("time")
+        return replace(
+            verdict,
+            message=" ".join([verdict.message, *dict.fromkeys(notes)]).strip(),
+            time=None if time is None else str(time),
+            evidence=self._beside_healthy(curves, results) if with_evidence else None,
+        )
+
+    @property
+    def _classifier(self) -> ClassCheck:
+        return ClassCheck(self.estimator, self.general, len(self.wiring.channels))
+
+    def _draw(self, block: Block, found: BlockResults, parts: Any) -> Evidence:
+        """The curves of one block, with the bands that drove the default classifier."""
+        evidence = gather_evidence(block, self.machine, parts, window=self.window)
+        if self.method != "default" or found.classes is None or not found.classes.familiar.any():
+            return evidence
+        windows = block.windows(self.window)[np.flatnonzero(found.sensors.usable)[:N_EXPLAINED]]
+        return replace(evidence, drivers=strongest_bands(*self._classifier.route(windows)))
+
+    def _beside_healthy(self, curves: CurveSelection, results: Results) -> Evidence:
+        evidence, changes = curves.join(results.findings), results.window_changes
+        reference, label = self._healthy_curves(evidence.rpm or 0, results.sensors.levels)
+        lines = evidence.lines
+        if evidence.rpm and self.gear_orders:
+            lines = {name: order * evidence.rpm / 60 for name, order in self.gear_orders.items()}
+        return replace(
+            evidence,
+            reference=reference,
+            reference_label=label,
+            lines=lines,
+            sensors=self.sensors,
+            change=None if changes is None else np.array([results.times, changes]),
+        )
+
+    def _healthy_curves(self, rpm: float, levels: np.ndarray) -> tuple[Curves, str | None]:
+        """The spectra to draw beside a recording of this speed and these levels, and their name."""
+        if not self.normal:
+            return {}, self.healthy
+        nearest, curves = min(self.normal, key=lambda entry: abs((entry[0] or 0) - rpm))
+        return curves, f"{self.healthy} at {nearest:.0f} rpm" if nearest else self.healthy
+
+
+def _as_blocks(parts: Iterable[Block | np.ndarray], n_sensors: int, fs: float) -> Iterator[Block]:
+    """Arrays of windows, with or without a last channel of speed, become as if read from a file."""
+    channels, units, start_s = tuple(list_channels([""] * n_sensors)), ("",) * n_sensors, 0.0
+    for part in parts:
+        if isinstance(part, Block):
+            yield part
+            continue
+        samples = np.hstack(list(part))
+        vibration = samples[:n_sensors]
+        speed = samples[-1] if len(samples) > n_sensors else None
+        yield Block(vibration, fs, speed, vibration, fs, channels, units, start_s, {}, ())
+        start_s += samples.shape[1] / fs

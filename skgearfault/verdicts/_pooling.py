@@ -7,6 +7,7 @@ import numpy as np
 
 from skgearfault.diagnosis import HealthMonitor
 from skgearfault.verdicts._change import Change
+from skgearfault.verdicts._geometry_check import lasting_findings
 
 QUIETER_DB, LOUDER_DB = -1.0, 1.5  # of a sensor that is merely quieter: its level, and any band
 EXPLAINED = 2.0  # a fall in level accounts for a change of up to this many times its own
@@ -41,8 +42,7 @@ def pool_blocks(
         sensor = max(row, (row + 1) % len(sensors), key=lambda k: sensors[k])
         sensors[sensor] = typical[sign][row]
 
-    # A part must show in half the blocks, so that a long recording has no more false alarms.
-    findings = sorted((m.findings for m in measured), key=_greatest_rise)[len(measured) // 2]
+    findings = lasting_findings([block.findings for block in measured], "rise")
     # At a new speed or load, only what is plain without a baseline can be trusted.
     findings = [found for found in findings if not outside or found["strength"] >= 1]
     if _greatest_rise(findings) > change:

@@ -26,7 +26,7 @@ WORTH_SAYING = {
     "stopped": "The machine was stopped in {}.",
     "outside": "The speed or load was outside the baseline in {}.",
     "no_signal": "A sensor was dead in {}.",
-    "error": "{} could not be read.",
+    "error": "{} could not be judged.",
 }
 
 
@@ -234,7 +234,8 @@ class Trend:
             sensor = None if self.sensor is None else name_sensor(self.sensor, names)
             where = f", and showed first on {sensor}" if sensor else ""
             said = [f"{state}. The change began {_when(self.onset)}{where}."]
-            said += [f"The evidence points to the {self.part} ({self.fault})."] * bool(self.part)
+            if self.part:
+                said.append(f"The evidence points to the {self.part} ({self.fault}).")
             if self.onset.change and judged[-1].change and judged[-1] is not self.onset:
                 said.append(
                     f"The change was {self.onset.change:.1f} times the threshold at first, and is "
@@ -252,7 +253,7 @@ class Trend:
 
 
 def _snapshots(count: int) -> str:
-    return f"{count:,} snapshot" + "s" * (count != 1)
+    return "1 snapshot" if count == 1 else f"{count:,} snapshots"
 
 
 def _when(point: TrendPoint) -> str:
@@ -262,4 +263,4 @@ def _when(point: TrendPoint) -> str:
     except (TypeError, ValueError):
         return f"with the snapshot {Path(point.file).name}"
     clock = f" at {moment:%H:%M:%S}".removesuffix(":00")
-    return f"on {moment:%Y-%m-%d}" + clock * (clock != " at 00:00")
+    return f"on {moment:%Y-%m-%d}{clock}".removesuffix(" at 00:00")

@@ -1,19 +1,12 @@
-"""A verdict, and what a classifier alone makes of a recording's windows."""
+"""What a model says of one recording."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-import numpy as np
+from skgearfault._curves._evidence import Evidence
+from skgearfault.verdicts._change import Change
 
-from skgearfault.verdicts._evidence import Evidence
-
-BAD_SHARE = 0.25  # of windows; with fewer, the rest of the recording is judged
-SENSOR_ADVICE = {
-    "no_signal": "carries no signal. Check the sensor and its cable.",
-    "clipped": "is clipped. Lower the gain and record again.",
-}
+__all__ = ["Evidence", "Verdict"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +24,7 @@ class Verdict:
         Mean probability of that class over the windows, or without a classifier the share of
         windows that agree; 0 without a verdict.
     status : {"ok", "unfamiliar", "mixed", "no_signal", "clipped", "error"}
-        "ok" if there is a verdict that no witness contradicts.
+        "ok" if there is a verdict that no check contradicts.
     agreement : float
         Share of the windows that name that class.
     n_windows : int
@@ -85,7 +78,7 @@ class Verdict:
     level: list[float] = field(default_factory=list)
     level_db: list[float] | None = None
     time: str | None = None
-    detail: Any = field(default=None, repr=False, compare=False)
+    detail: Change | None = field(default=None, repr=False, compare=False)
 
     def as_row(self) -> dict[str, Any]:
         """Everything but ``evidence`` and ``detail``.
@@ -96,60 +89,3 @@ class Verdict:
             Plain values, ready for JSON.
         """
         return {item.name: getattr(self, item.name) for item in fields(self) if item.repr}
-
-
-def judge(
-    file: str,
-    classes: Sequence[str],
-    probabilities: np.ndarray,
-    familiar: np.ndarray,
-    sensor_faults: Sequence[tuple[str, str]] = (),
-) -> Verdict:
-    """Pool a classifier's word on each window of a recording. No other witness is heard.
-
-    Parameters
-    ----------
-    file : str
-        The recording's name.
-    classes : sequence of str
-        The labels.
-    probabilities : ndarray of shape (n_sound_windows, n_classes)
-        Of each window whose sensors were sound.
-    familiar : ndarray of shape (n_sound_windows,)
-        Whether each of those is like the training windows.
-    sensor_faults : sequence of (str, str), default=()
-        The status and the channel of each other window.
-
-    Returns
-    -------
-    Verdict
-        It names a class if most windows are familiar, and the class is likelier than not.
-
-    Examples
-    --------
-    >>> found = judge("a.wav", ["ok", "worn"], np.array([[0.2, 0.8], [0.0, 1.0]]), np.ones(2, bool))
-    >>> found.verdict, found.confidence
-    ('worn', 0.9)
-    """
-    n_windows = len(probabilities) + len(sensor_faults)
-    if len(sensor_faults) >= BAD_SHARE * n_windows:
-        ((status, channel), _), *_ = Counter(sensor_faults).most_common()
-        message = f"Channel {channel} {SENSOR_ADVICE[status]}"
-        return Verdict(file, status=status, n_windows=n_windows, message=message)
-    mean = probabilities.mean(axis=0, dtype=float)
-    best, *others = np.argsort(-mean, kind="stable")
-    known: dict[str, Any] = {
-        "n_windows": n_windows,
-        "probabilities": dict(zip(map(str, classes), mean.tolist(), strict=True)),
-    }
-    if familiar.mean() < 0.5:
-        message = f"It fits no trained class; the nearest is {classes[best]}."
-        return Verdict(file, status="unfamiliar", message=message, **known)
-    if mean[best] < 0.5:
-        message = f"The classifier cannot tell {classes[best]} from {classes[others[0]]}."
-        return Verdict(file, status="unfamiliar", message=message, **known)
-    agreement = float(np.mean(probabilities.argmax(axis=1) == best))
-    message = f"{len(sensor_faults)} dead or clipped windows were left out." * bool(sensor_faults)
-    return Verdict(
-        file, str(classes[best]), float(mean[best]), "ok", agreement, message=message, **known
-    )

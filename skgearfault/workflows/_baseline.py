@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from skgearfault.datasets import WindowSet, load_folder
+from skgearfault.datasets._sensors import arrange_sensors
 from skgearfault.datasets._windows import Progress, no_progress
 from skgearfault.exceptions import DataSetError, MachineError, SpeedError
-from skgearfault.kinematics import MachineLike, as_machine
+from skgearfault.kinematics import Machine, MachineLike, as_machine
 from skgearfault.persistence import save_model
 from skgearfault.verdicts import Baseline, Model
 from skgearfault.workflows._inputs import File, check_destinations, check_reading, open_model
@@ -85,6 +86,7 @@ def baseline(
                 "A machine's lines need each recording's speed. Give --rpm or --tacho, or an rpm "
                 "column in index.csv."
             )
+        machine = machine and arrange_sensors(machine, windows.wiring)
         learned = Baseline.learn(windows, machine, conditions=conditions, seed=seed)
         learned = replace(learned, notes=[*learned.notes, *windows.notes])
         model = Model.from_fitted(windows, machine=machine, baseline=learned)
@@ -115,14 +117,14 @@ def _given(reading: dict[str, Any]) -> dict[str, Any]:
 def _extend(
     model: Model,
     data: File | WindowSet,
-    machine: MachineLike | None,
+    machine: Machine | None,
     conditions: Sequence[str] | None,
     progress: Progress,
     reading: dict[str, Any],
 ) -> Model:
     if model.baseline is None:
         raise DataSetError("That model has no baseline to add to. Make one with baseline.")
-    if machine is not None and machine != model.machine:
+    if machine is not None and arrange_sensors(machine, model.wiring) != model.machine:
         raise MachineError("The baseline was made with another machine, or none. Make a new one.")
     if reading.get("window") not in (None, model.window):
         raise ValueError(f"The baseline's windows have {model.window} samples. Leave out window.")

@@ -1,6 +1,5 @@
 """What can be said of one channel of a file."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -18,17 +17,6 @@ TROUBLE = {
     "no_signal": "has no signal, so nothing near it was heard. Check its cable",
     "clipped": "is clipped, so its levels are too low and some lines are false. Lower the gain",
 }
-
-
-def place_sensors(reading: Reading, sensors: Sequence[Sensor], chosen: bool) -> dict[int, int]:
-    """For each row of vibration, which of the machine's channels it is."""
-    held, names = reading.recording.channels, [sensor.name for sensor in sensors]
-    if all(held[row].name in names for row in reading.rows):
-        return {row: names.index(held[row].name) for row in reading.rows}
-    if not chosen or len(reading.rows) == len(sensors):
-        return {row: k for k, row in enumerate(sorted(reading.rows, key=lambda r: held[r].number))}
-    tacho = np.inf if reading.tacho_row is None else held[reading.tacho_row].number
-    return {row: held[row].number - (held[row].number > tacho) for row in reading.rows}
 
 
 def describe_channel(
@@ -60,7 +48,7 @@ def describe_channel(
     facts["kurtosis"] = float(mean_product(squares, squares))
     facts["crest_factor"] = float(np.sqrt(squares.max()))
     with suppress(ValueError):  # a file that states a unit of vibration is already scaled
-        sensor = Sensor("file", unit.lower().replace(" ", ""))
+        sensor = Sensor("file", unit)
     if recording.fs and sensor and sensor.quantity and sensor.to_si:
         try:
             rms = float(signal.velocity_rms(x, recording.fs, sensor.quantity))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import soundfile
 
+from skgearfault._curves._evidence import gather_evidence
 from skgearfault.datasets import (
     DEMO_GEARBOX,
     Fault,
@@ -21,7 +22,7 @@ from skgearfault.kinematics import Bearing, Machine, MountedBearing
 from skgearfault.model_selection import Evaluation, score_predictions
 from skgearfault.report import write_report
 from skgearfault.signal import fault_evidence
-from skgearfault.verdicts import Evidence, Trend, Verdict, gather_evidence
+from skgearfault.verdicts import Evidence, Trend, Verdict
 from skgearfault.workflows._baseline import baseline
 from skgearfault.workflows._inputs import File, check_destinations
 from skgearfault.workflows._inspect import Inspection, inspect

@@ -12,10 +12,11 @@ from skgearfault._blocks import receive, share_with_cluster
 from skgearfault._validation import check_positive
 from skgearfault.datasets import Block, open_recording
 from skgearfault.datasets._files._listing import find_recordings
+from skgearfault.datasets._sensors import arrange_sensors
 from skgearfault.datasets._windows import Progress, no_progress
 from skgearfault.exceptions import SpeedError
 from skgearfault.io import Selector
-from skgearfault.kinematics import MachineLike
+from skgearfault.kinematics import Machine, MachineLike
 from skgearfault.verdicts import Model, Verdict
 from skgearfault.workflows._inputs import File, check_destinations, choose_machine, open_model
 
@@ -45,7 +46,7 @@ def diagnose(
     model : Model or path-like
         From `train` or `baseline`.
     files : path-like or iterable of path-like
-        Recordings, or folders of them.
+        Recordings, or folders of them. A file that its folder's index leaves out is judged too.
     fs, rpm : float, default=None
         For files that state neither, and that no ``index.csv`` beside them lists.
         A higher rate than the model's is converted; a lower one is refused.
@@ -108,7 +109,7 @@ def stream_verdicts(
     paths: Sequence[str],
     *,
     rows: Iterable[Mapping[str, Any] | None] | None = None,
-    machine: Any = None,
+    machine: Machine | None = None,
     with_evidence: bool = False,
     n_jobs: int | None = None,
     progress: Progress = no_progress,
@@ -119,6 +120,7 @@ def stream_verdicts(
         check_positive(reading["rpm"], "rpm")
     if (channels := reading.get("channels")) is not None and len(channels) != len(model.sensors):
         raise ValueError(f"The model needs {len(model.sensors)} channel(s), got {len(channels)}.")
+    machine = machine and arrange_sensors(machine, model.wiring)
     if machine is not None and machine != model.machine:
         model = replace(model, machine=machine, gear_orders=machine.orders, class_evidence={})
     # A tachometer that shows nothing is no error where the model can do without one.

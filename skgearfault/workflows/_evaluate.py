@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from skgearfault.datasets import WindowSet, load_folder
+from skgearfault.datasets._sensors import arrange_sensors
 from skgearfault.datasets._windows import Progress, no_progress
 from skgearfault.diagnosis import sharing_evidence
 from skgearfault.exceptions import DataSetError
@@ -80,6 +81,7 @@ def evaluate(
     several = isinstance(method, list | tuple | Mapping)
     methods = _name_methods(method if several else [method])
     geometry, windows = choose_machine(machine, None), load(data, target, progress, reading)
+    geometry = geometry and arrange_sensors(geometry, windows.wiring)
     estimators = {k: make_method(v, windows, geometry, seed, n_jobs) for k, v in methods.items()}
     with sharing_evidence():
         scores = {k: held_out(v, windows, test_on, 5, progress) for k, v in estimators.items()}

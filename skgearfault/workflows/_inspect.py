@@ -2,24 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from skgearfault import signal
+from skgearfault._curves._evidence import gather_evidence
 from skgearfault._validation import naming
-from skgearfault.datasets import Reading, load_recording
+from skgearfault.datasets import Block, Reading, load_recording
+from skgearfault.datasets._sensors import arrange_sensors
 from skgearfault.exceptions import SpeedError
 from skgearfault.io import Selector
-from skgearfault.kinematics import Machine, MachineLike, Sensor
+from skgearfault.kinematics import MachineLike
 from skgearfault.report import write_report
-from skgearfault.verdicts import gather_evidence
-from skgearfault.workflows._channels import describe_channel, name_lines, place_sensors
+from skgearfault.verdicts._geometry_check import GeometryResult, describe_condition, examine_parts
+from skgearfault.workflows._channels import describe_channel, name_lines
 from skgearfault.workflows._inputs import check_destinations, choose_machine
-
-NOT_JUDGED = "The machine's condition was not judged"
 
 
 @dataclass(frozen=True)
@@ -137,105 +135,87 @@ def inspect(
     --------
     >>> import tempfile
     >>> from skgearfault.datasets import Fault, simulate
-    >>> from skgearfault.kinematics import Bearing, MountedBearing
+    >>> from skgearfault.kinematics import Bearing, Machine, MountedBearing
     >>> machine = Machine(bearings=[MountedBearing("input", Bearing(9, 7.94, 39.04))])
     >>> run = simulate(machine, [Fault("outer_race")], duration_s=3, random_state=0)
     >>> np.save(path := tempfile.mkdtemp() + "/fan.npy", run.vibration[0])
     >>> inspect(path, fs=run.fs, rpm=1500, machine=machine).summary
     'Damage found: input bearing (outer race).'
     """
-    built = choose_machine(machine, gearbox)
+    geometry = choose_machine(machine, gearbox)
     check_destinations(report, inputs=[file, machine])
     reading = load_recording(
         file, fs=fs, rpm=rpm, channels=channels, tacho=tacho, pulses_per_rev=pulses_per_rev
     )
     recording = reading.recording
-    block = None
-    if built or report or (reading.rows and (recording.fs or tacho is not None)):
-        block = reading.prepare()
-    elif tacho is not None:  # the file holds nothing else
-        block = replace(reading, rows=(0,)).prepare()
-    notes, shaft_hz = list((block or reading).notes), block.shaft_hz if block else None
-    if built and tacho is None and shaft_hz is None:
+    geometry = geometry and arrange_sensors(geometry, reading.wiring)
+    block = _prepare(reading, required=bool(geometry or report))
+    shaft_hz = block.shaft_hz if block else None
+    notes = list((block or reading).notes)
+    if geometry and tacho is None and shaft_hz is None:
         raise SpeedError(
             f"{file}: The machine's frequencies need the shaft's speed. Give it with --rpm, or "
             "name a tachometer channel with --tacho."
         )
-    sensors = built.sensors if built else ()
-    places = place_sensors(reading, sensors, chosen=channels is not None)
+
     # A tachometer that is named beside chosen channels is read, but not described.
+    described = range(len(recording.data)) if channels is None else reading.rows
+    sensors = dict(zip(reading.rows, geometry.sensors if geometry else (), strict=False))
     facts = {}
-    for row in range(len(recording.data)) if channels is None else reading.rows:
-        sensor = dict(enumerate(sensors)).get(places.get(row, -1))
-        facts[row], unmeasured = describe_channel(reading, row, sensor)
+    for row in described:
+        facts[row], unmeasured = describe_channel(reading, row, sensors.get(row))
         notes += unmeasured
-    live = [row for row in reading.rows if facts[row]["status"] in ("ok", "clipped")]
+    live = [k for k, row in enumerate(reading.rows) if facts[row]["status"] in ("ok", "clipped")]
+    live_rows = [reading.rows[k] for k in live]
     rpm = reading.rpm if shaft_hz is None else 60 * float(shaft_hz.mean())
-    findings, evidence, judged = None, None, []
-    if built and built.parts and live:
+
+    evidence = result = findings = None
+    judged = []
+    if block and geometry and geometry.parts and live:
         if shaft_hz is None:  # beside a faulty sensor, a faulty tachometer was only noted
-            raise SpeedError(f"{file}: {(block or reading).notes[-1]}")
+            raise SpeedError(f"{file}: {block.notes[-1]}")
         with naming(file):
-            evidence = _examine(reading, shaft_hz, built, {row: places[row] for row in live})
-        numbers = [recording.channels[row].number for row in live]
-        findings = [row | {"channel": numbers[row["channel"]]} for row in evidence.findings]
+            evidence = examine_parts(block, geometry, live)
         notes += evidence.notes
-        seen = {defect.part for defect in compress(built.defects, evidence.judged)}
-        judged = [part for part in built.parts if part in seen]
-        if tacho is None:
+        result = GeometryResult.of(evidence, geometry)
+        numbers = [recording.channels[row].number for row in live_rows]
+        findings = [row | {"channel": numbers[row["channel"]]} for row in result.findings]
+        judged = [part for part in geometry.parts if part in result.judged_parts]
+        if tacho is None:  # the vibration corrects a speed that is a little off
             shaft_hz = np.broadcast_to(evidence.shaft_hz, len(shaft_hz))
-    exact = tacho is not None or findings is not None
+
+    exact = tacho is not None or result is not None
     for row, entry in facts.items():
-        x, rate = recording.data[row], recording.fs
-        entry["lines"] = name_lines(x, rate, shaft_hz, built, exact) if rate and row in live else []
+        entry["lines"] = []
+        if recording.fs and row in live_rows:
+            entry["lines"] = name_lines(
+                recording.data[row], recording.fs, shaft_hz, geometry, exact
+            )
     entries = list(facts.values())
     lists: dict[str, Any] = {key: [entry[key] for entry in entries] for key in entries[0]}
     found = Inspection(
-        *(str(file), recording.fs, recording.fs_source, recording.data.shape[1], len(facts)),
+        file=str(file),
+        fs=recording.fs,
+        fs_source=recording.fs_source,
+        n_samples=recording.data.shape[1],
+        n_channels=len(facts),
         **lists,
         rpm=rpm,
-        summary=_summary(findings, judged, built),
+        summary=describe_condition(result, geometry),
         findings=findings,
         judged=judged,
         notes=list(dict.fromkeys(notes)),
     )
     if report is not None and block:
-        shown = [sensors[places[row]] for row in reading.rows if places[row] < len(sensors)]
-        drawn = gather_evidence(block, built and _with_sensors(built, shown), evidence)
-        marked = [
-            (row | {"channel": reading.rows.index(live[row["channel"]])}, curve)
-            for row, curve in drawn.marked
-        ]
+        drawn = gather_evidence(block, geometry, evidence)
+        marked = [(row | {"channel": live[row["channel"]]}, curve) for row, curve in drawn.marked]
         write_report(report, found.file, inspection=found, evidence=replace(drawn, marked=marked))
     return found
 
 
-def _examine(
-    reading: Reading, shaft_hz: np.ndarray, machine: Machine, places: dict[int, int]
-) -> "signal.FaultEvidence":
-    """The evidence in some rows. A bearing whose own channel is not among them is sought in all."""
-    among = {place: k for k, place in enumerate(places.values())}
-    bearings = [replace(b, channel=among.get(b.channel)) for b in machine.bearings]  # type: ignore[arg-type]
-    x, fs = reading.recording.data[list(places)], reading.recording.fs
-    return signal.fault_evidence(x, fs, shaft_hz, Machine(machine.stages, bearings))  # type: ignore[arg-type]
-
-
-def _summary(
-    findings: list[dict[str, Any]] | None, judged: list[str], machine: Machine | None
-) -> str:
-    if machine is None or not machine.parts:
-        return f"{NOT_JUDGED}: that needs its gears or bearings (--machine), or a baseline."
-    if findings is None:
-        return f"{NOT_JUDGED}: no sensor has a signal."
-    if findings:
-        return f"Damage found: {'; '.join(map('{part} ({fault})'.format_map, findings))}."
-    if not judged:
-        return f"{NOT_JUDGED}: this recording cannot show its parts. The notes say why."
-    if left := [part for part in machine.parts if part not in judged]:
-        return f"No damage found, but this recording cannot show the {', '.join(left)}."
-    return "No damage found. A mild fault may show only against a healthy baseline."
-
-
-def _with_sensors(machine: Machine, sensors: list[Sensor]) -> Machine:
-    bearings = [replace(bearing, channel=None) for bearing in machine.bearings]
-    return replace(machine, bearings=bearings, sensors=sensors)
+def _prepare(reading: Reading, required: bool) -> Block | None:
+    """The vibration and its speed. A file without a rate or vibration can still be described."""
+    has_tacho = reading.tacho_row is not None
+    if required or (reading.rows and (reading.recording.fs or has_tacho)):
+        return reading.prepare()
+    return replace(reading, rows=(0,)).prepare() if has_tacho else None

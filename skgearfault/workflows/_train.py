@@ -10,7 +10,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from skgearfault.datasets import WindowSet
-from skgearfault.datasets._windows import Progress, no_progress
+from skgearfault.datasets._sensors import arrange_sensors
+from skgearfault.datasets._windows import Progress, no_progress, take_windows
 from skgearfault.diagnosis import GearFaultClassifier, sharing_evidence
 from skgearfault.exceptions import DataSetError
 from skgearfault.kinematics import MachineLike
@@ -85,6 +86,7 @@ def train(
     check_destinations(report, output, overwrite, inputs=[data, machine])
     (name, method), machine = find_method(method), choose_machine(machine, gearbox)
     windows = load(data, target, progress, reading)
+    machine = machine and arrange_sensors(machine, windows.wiring)
     healthy = _find_healthy(windows, healthy)
     estimator = make_method(method, windows, machine, seed, n_jobs)
     if output is not None and not isinstance(method, str):
@@ -99,20 +101,22 @@ def train(
     if test_on is None and method == "default":
         # Noisy copies serve only windows noisier than training, and these folds are all alike.
         tested = clone(estimator).set_params(augment=False)
-    witnesses = [estimator]
+    classifiers = [estimator]
     if not isinstance(estimator, GearFaultClassifier):  # something must know the unfamiliar
-        witnesses.append(GearFaultClassifier(windows.fs, n_jobs=n_jobs, random_state=seed))
+        classifiers.append(GearFaultClassifier(windows.fs, n_jobs=n_jobs, random_state=seed))
     with (
         sharing_evidence(),
         warnings.catch_warnings(action="ignore", category=SharedRecordingWarning),
     ):
         score = held_out(tested, windows, test_on, 3, progress)
-        for part in progress(witnesses, "Training"):
+        for part in progress(classifiers, "Training"):
             fit_with_groups(part, select_input(part, windows), windows.y, windows.groups)
-    estimator, general = [*map(_finish, witnesses), None][:2]
+    estimator, general = [*map(_finish, classifiers), None][:2]
     baseline = None
     if healthy is not None:
-        baseline = Baseline.learn(_take(windows, windows.y == healthy), machine, seed=seed)
+        baseline = Baseline.learn(
+            take_windows(windows, np.flatnonzero(windows.y == healthy)), machine, seed=seed
+        )
         score = replace(score, notes=[*score.notes, *baseline.notes])
     model = Model.from_fitted(
         windows,
@@ -140,13 +144,6 @@ def _finish(estimator: Any) -> Any:
         if getattr(part, "n_jobs", None) is not None:
             part.n_jobs = None
     return estimator
-
-
-def _take(data: WindowSet, rows: np.ndarray) -> WindowSet:
-    conditions = data.conditions[rows].reset_index(drop=True)
-    return replace(
-        data, X=data.X[rows], y=data.y[rows], groups=data.groups[rows], conditions=conditions
-    )
 
 
 def _find_healthy(data: WindowSet, named: str | int | None) -> str | None:

@@ -3,16 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from skgearfault._validation import check_count
-from skgearfault.datasets import list_recordings
-from skgearfault.datasets._files._listing import find_recordings
+from skgearfault.datasets._files._history import Snapshot, list_history
 from skgearfault.datasets._windows import Progress, no_progress
-from skgearfault.exceptions import DataSetError, ModelFileError
+from skgearfault.exceptions import ModelFileError
 from skgearfault.io import Selector
 from skgearfault.verdicts import Model, Trend, Verdict
 from skgearfault.workflows._diagnose import stream_verdicts
@@ -44,8 +42,8 @@ def trend(
     model : Model or path-like
         From `baseline`, or from `train` with a healthy class.
     files : path-like or iterable of path-like
-        A folder, which is put in order by its index's ``time`` or else by the dates or numbers in
-        the names. Files of one such folder follow its order, and other files the order given.
+        Folders and files of one machine. They are put in order by the index's ``time``, or else
+        by the dates or numbers in the names. Where neither tells, the order given holds.
     persistence : int, default=3
         Changed snapshots that it takes to raise the alarm; see `Trend.from_verdicts`.
     fs, rpm, channels, tacho, pulses_per_rev, trusted, n_jobs : default as in `diagnose`
@@ -84,12 +82,12 @@ def trend(
             "This model has no baseline to compare with: it has no healthy class, or was saved "
             "before models kept one. Make one with baseline, or train again with --healthy."
         )
-    paths, rows = _put_in_order(given)
-    running = [k for k, row in enumerate(rows) if not row or row.get("rpm") != 0]
+    history = list_history(given)
+    running = list(filter(_needs_reading, history))
     judged = stream_verdicts(
-        replace(model, estimator=None, general=None),  # a trend hears no classifier
-        [paths[k] for k in running],
-        rows=[rows[k] for k in running],
+        replace(model, estimator=None, general=None),  # a trend needs no classifier
+        [snapshot.path for snapshot in running],
+        rows=[snapshot.row for snapshot in running],
         n_jobs=n_jobs,
         progress=progress,
         fs=fs,
@@ -99,7 +97,7 @@ def trend(
         pulses_per_rev=pulses_per_rev,
         strict_speed=False,  # the tachometer of a stopped machine shows nothing
     )
-    found = Trend.from_verdicts(_in_time(paths, rows, judged), baseline, persistence)
+    found = Trend.from_verdicts(_with_times(history, judged), baseline, persistence)
     if report is not None:
         from skgearfault.report import write_report
 
@@ -110,31 +108,20 @@ def trend(
     return found
 
 
-def _put_in_order(given: list[File]) -> tuple[list[str], list[Any]]:
-    """The recordings in time order, and each one's row of its folder's listing, or None."""
-    if len(given) == 1 and Path(given[0]).is_dir():
-        rows = list_recordings(given[0], by_time=True).to_dict("records")
-        return [str(Path(given[0], row["file"])) for row in rows], rows
-    if not (paths := find_recordings(given)):
-        raise DataSetError("No recordings were given to follow.")
-    # A shell puts 10.wav before 2.wav, so the folder's own order holds where it has one.
-    if len({Path(path).parent for path in paths}) == 1:
-        named = {Path(path).name: path for path in paths}
-        try:
-            table = list_recordings(Path(paths[0]).parent, by_time=True, only=list(named))
-        except DataSetError:
-            if len(paths) > 1 and paths == sorted(paths):  # the alphabet's order, not the user's
-                raise
+def _needs_reading(snapshot: Snapshot) -> bool:
+    stopped = snapshot.row is not None and snapshot.row.get("rpm") == 0
+    return not (snapshot.problem or stopped)
+
+
+def _with_times(history: list[Snapshot], judged: Iterator[Verdict]) -> Iterator[Verdict]:
+    """Each snapshot's verdict with its time. ``judged`` are those of the files that were read."""
+    for snapshot in history:
+        if _needs_reading(snapshot):
+            verdict = next(judged)
+        elif snapshot.problem:
+            verdict = Verdict(snapshot.path, message=snapshot.problem)
         else:
-            if len(rows := table.to_dict("records")) == len(paths):
-                return [named[row["file"]] for row in rows], rows
-    return paths, [None] * len(paths)
-
-
-def _in_time(paths: list[str], rows: list[Any], judged: Iterator[Verdict]) -> Iterator[Verdict]:
-    """Each file's verdict with its time, where the index's zero speeds have none yet."""
-    for path, row in zip(paths, rows, strict=True):
-        verdict = Verdict(path, rpm=0.0) if row and row.get("rpm") == 0 else next(judged)
-        time = row["time"] if row else verdict.time
+            verdict = Verdict(snapshot.path, rpm=0.0)
+        time = snapshot.row["time"] if snapshot.row else verdict.time
         yield replace(verdict, time=time.isoformat() if isinstance(time, pd.Timestamp) else time)
     next(judged, None)  # lets the progress bar and the workers finish

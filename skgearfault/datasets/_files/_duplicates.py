@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from skgearfault.signal import standardize
 from skgearfault.signal._statistics import mean_product
 
 N_PROBES = 8  # rounding can flip a step, so several places are tried
 WORD = 64
+PREDICTION_ORDER = 32
 MOST_TRIALS = 64  # for each signal: a pure tone repeats its words endlessly
 
 
@@ -56,6 +58,18 @@ def _agree(first: np.ndarray, second: np.ndarray, lag: int) -> bool:
     """Whether ``first[i]`` follows ``second[i + lag]`` wherever both exist."""
     first, second = first[max(0, -lag) :], second[max(0, lag) :]
     n = min(len(first), len(second), 2**14)
-    # Third differences leave the noise, which two honest recordings of one tone do not share.
-    steps = standardize(np.diff([first[:n], second[:n]], 3))
-    return n >= 2 * WORD and bool(mean_product(*steps) > 0.9995)
+    if n < 2 * WORD:
+        return False
+    pair = np.array([first[:n], second[:n]], float)
+    if mean_product(*standardize(np.diff(pair, 3))) <= 0.9995:
+        return False
+    # Two honest recordings of a high tone pass that too, but they do not share their noise.
+    return bool(mean_product(*standardize(_unpredictable(standardize(pair)))) > 0.5)
+
+
+def _unpredictable(pair: np.ndarray) -> np.ndarray:
+    """What linear prediction, fitted to both signals, leaves of each: no steady tone."""
+    runs = sliding_window_view(pair, PREDICTION_ORDER + 1, axis=1)
+    past, present = runs[..., :-1], runs[..., -1]
+    weights = np.linalg.lstsq(past.reshape(-1, PREDICTION_ORDER), present.ravel())[0]
+    return present - past @ weights

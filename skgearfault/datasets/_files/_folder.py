@@ -15,7 +15,7 @@ from skgearfault.datasets._files._duplicates import find_duplicate
 from skgearfault.datasets._files._listing import list_recordings
 from skgearfault.datasets._files._open import RPM_TOLERANCE, load_recording
 from skgearfault.datasets._files._reading import Block, Reading, require_rate
-from skgearfault.datasets._windows import Progress, WindowSet, cut_windows, no_progress
+from skgearfault.datasets._windows import Progress, WindowSet, cut_windows, hop_length, no_progress
 from skgearfault.datasets._wiring import Wiring
 from skgearfault.exceptions import ChannelError, DataSetError, SpeedError
 from skgearfault.io import Selector
@@ -99,6 +99,7 @@ def load_folder(
         check_count(window, "window", SHORTEST_WINDOW, MAX_WINDOW)
     target = None if target is None else target.strip().casefold()
     table = list_recordings(folder, target=target)
+    unlisted = table.attrs.pop("unlisted")
     labels = table.pop(target).astype(str).to_numpy(str) if target else np.full(len(table), "")
     _check_speeds(table, rpm)
     readings: list[Reading] = []
@@ -115,6 +116,11 @@ def load_folder(
         )
         readings.append(reading)
     notes = list(dict.fromkeys(note for reading in readings for note in reading.notes))
+    if unlisted:
+        notes.append(
+            f"{len(unlisted)} file(s) such as {unlisted[0]} are not listed in index.csv, and are "
+            "left out."
+        )
     if not (keep := _check_sensors(readings, labels, notes)).all():
         readings = [reading for reading, kept in zip(readings, keep, strict=True) if kept]
         table, labels = table[keep], labels[keep]
@@ -138,7 +144,8 @@ def load_folder(
     X, counts = _stack_windows(blocks, files, window, overlap, has_speed)
     rows = table.loc[table.index.repeat(counts)].reset_index(drop=True)
     y, groups = labels.repeat(counts), rows.pop("file").to_numpy(dtype=str)
-    return WindowSet(X, y, groups, rows, rate, -1 if has_speed else None, wiring, notes)
+    starts = hop_length(window, overlap) * np.concatenate([np.arange(count) for count in counts])
+    return WindowSet(X, y, groups, rows, rate, -1 if has_speed else None, wiring, notes, starts)
 
 
 def _check_speeds(table: pd.DataFrame, rpm: float | None) -> None:

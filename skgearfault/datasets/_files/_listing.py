@@ -58,7 +58,8 @@ def list_recordings(
     -------
     DataFrame
         One row for each recording: ``file``, relative to the folder, and the index's other
-        columns, named in lower case.
+        columns, named in lower case. ``attrs["unlisted"]`` names the folder's files that are
+        of the same kind, but that its index leaves out.
 
     Raises
     ------
@@ -77,13 +78,49 @@ def list_recordings(
     folder = Path(folder)
     if not folder.is_dir():
         raise DataSetError(f"{folder}: No such folder.")
-    index = _find_index(folder)
+    index = find_index(folder)
     table = _list_index(index, target) if index else _list_files(folder, target)
+    unlisted = _find_unlisted(folder, table["file"]) if index else []
     if only is not None:
         table = table[table["file"].isin(only)]
     if by_time and len(table):
         table = sort_by_time(table, index or folder)
-    return table.reset_index(drop=True)
+    table = table.reset_index(drop=True)
+    table.attrs["unlisted"] = unlisted
+    return table
+
+
+def list_folder(folder: File) -> pd.DataFrame:
+    """As `list_recordings`, with an empty row for each recording that the index leaves out."""
+    table = list_recordings(folder)
+    if unlisted := table.attrs.pop("unlisted"):
+        return pd.concat([table, pd.DataFrame({"file": unlisted})], ignore_index=True)
+    return table
+
+
+def _find_unlisted(folder: Path, listed: Iterable[str]) -> list[str]:
+    """Files with the ending of a listed one, so that a log or a spreadsheet is not among them."""
+    known = {os.path.normpath(os.path.join(folder, name)) for name in listed}
+    endings = set(map(_ending, known))
+    return [
+        name
+        for name in _walk(folder)
+        if _ending(name) in endings and os.path.normpath(os.path.join(folder, name)) not in known
+    ]
+
+
+def _ending(name: str) -> str:
+    """The extension, which the seconds of a name such as 2004.02.12.10.32.39 are not."""
+    found = re.search(r"\.[A-Za-z]\w*$", name)
+    return found[0].casefold() if found else ""
+
+
+def _walk(folder: Path) -> list[str]:
+    """Every file in or below a folder that may be a recording, in the order of their numbers."""
+    found = [*folder.glob("*"), *folder.glob("*/**/*")]
+    files = [path.relative_to(folder) for path in found if path.is_file()]
+    names = [path.as_posix() for path in files if not any(map(_NO_RECORDING.fullmatch, path.parts))]
+    return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
 
 
 def _list_index(index: Path, target: str | None) -> pd.DataFrame:
@@ -103,9 +140,7 @@ def _list_index(index: Path, target: str | None) -> pd.DataFrame:
 
 
 def _list_files(folder: Path, target: str | None) -> pd.DataFrame:
-    found = folder.glob("*/**/*") if target else [*folder.glob("*"), *folder.glob("*/**/*")]
-    files = [path.relative_to(folder) for path in found if path.is_file()]
-    files = [path for path in files if not any(map(_NO_RECORDING.fullmatch, path.parts))]
+    files = [name for name in _walk(folder) if "/" in name or not target]
     if target and (not files or target.casefold() != "label"):
         other = ", or one sub-folder of recordings for each label" * (target.casefold() == "label")
         raise DataSetError(
@@ -113,68 +148,35 @@ def _list_files(folder: Path, target: str | None) -> pd.DataFrame:
         )
     if not files:
         raise DataSetError(f"{folder}: It holds no recordings.")
-    files.sort(key=lambda path: re.sub(r"\d+", lambda number: number[0].zfill(20), str(path)))
-    table = pd.DataFrame({"file": [path.as_posix() for path in files]})
-    return table.assign(label=[path.parts[0] for path in files]) if target else table
+    table = pd.DataFrame({"file": files})
+    return table.assign(label=[name.split("/")[0] for name in files]) if target else table
 
 
 def find_recordings(paths: File | Iterable[File]) -> list[str]:
-    """These paths, with each folder replaced by its recordings.
-
-    Parameters
-    ----------
-    paths : path-like or iterable of path-like
-        Files and folders.
-
-    Returns
-    -------
-    list of str
-        A folder's recordings come in the order of `list_recordings`.
-
-    Examples
-    --------
-    >>> find_recordings(["a.wav", "b.wav"])
-    ['a.wav', 'b.wav']
-    """
+    """These paths, with each folder replaced by its recordings, listed in its index or not."""
     found: list[str] = []
     for path in [paths] if isinstance(paths, str | PathLike) else paths:
         if os.path.isdir(path):
-            found += [str(Path(path, name)) for name in list_recordings(path)["file"]]
+            found += [str(Path(path, name)) for name in list_folder(path)["file"]]
         else:
             found.append(str(path))
     return found
 
 
 def input_files(paths: Iterable[File | None]) -> Iterator[File]:
-    """Every file that reading these paths may open, so that no output replaces one.
-
-    Parameters
-    ----------
-    paths : iterable of path-like or None
-        Files and folders. None is passed over.
-
-    Yields
-    ------
-    path-like
-        Each file, each folder's recordings, and the indexes that may speak for them.
-
-    Examples
-    --------
-    >>> list(input_files(["a.wav", None]))
-    ['a.wav']
-    """
+    """Every file that reading these paths may open, indexes included, so that none is replaced."""
     for path in filter(None, paths):
         with suppress(DataSetError):  # reported when the folder is read
             yield from find_recordings(path)
         folders = [Path(path)] if os.path.isdir(path) else Path(path).absolute().parents[:3]
-        yield from filter(None, map(_find_index, folders))
+        yield from filter(None, map(find_index, folders))
 
 
 def look_up(path: Path) -> dict[str, Any]:
     """The filled cells of a file's row in an index beside it, or up to two folders above."""
     path = Path(os.path.abspath(path))
     for folder in path.parents[:3]:
-        if index := _find_index(folder):
+        if index := find_index(folder):
             status = index.stat()
             name = path.relative_to(folder).as_posix()
             rows = _rows_by_file(index, status.st_mtime_ns, status.st_size).get(_plain(name), [])
@@ -207,7 +209,7 @@ def _plain(name: str) -> str:
     return normalize("NFKC", name).casefold()
 
 
-def _find_index(folder: Path) -> Path | None:
+def find_index(folder: Path) -> Path | None:
     return next((folder / name for name in _INDEX_NAMES if os.path.isfile(folder / name)), None)
 
 

@@ -210,8 +210,17 @@ def _sort_channels(reading: Reading) -> Reading:
         asked[k] if asked and isinstance(asked[k], str) else recording.channels[k] for k in rows
     ]
     units = [recording.units[k] for k in rows]
+    held = [recording.channels[k] for k in rows]
+    places = [channel.number for channel in held] if asked else list(range(len(rows)))
+    if asked and tacho_row is not None:
+        places = [place - (place > recording.channels[tacho_row].number) for place in places]
     wiring = replace(
-        reading.wiring, channels=chosen, tacho=tacho, units=units if any(units) else ()
+        reading.wiring,
+        channels=chosen,
+        tacho=tacho,
+        units=units if any(units) else (),
+        names=[channel.name for channel in held],
+        places=places,
     )
     return replace(
         reading,

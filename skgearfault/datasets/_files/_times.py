@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from skgearfault.exceptions import DataSetError
@@ -23,12 +24,18 @@ _FIELDS = {
 _CLOCK = (
     r"(?P<h>[01]\d|2[0-3]|\d(?=\D))(?P<mark>[-.:_h时 ]?)(?P<min>[0-5]\d)"
     r"(?:(?:(?P=mark)|[m分])(?P<s>[0-5]\d)(?P<part>[.,:]\d+|_?\d{3}|_?\d{6})?)?(?!\d)"
-    r"(?:[ _-]?(?P<half>[ap])\.?m(?![a-z]))?"
+    r"(?:[ _-]?(?P<half>[ap])(?:\. ?)?m(?![a-z]))?"
 )
 _OFFSET = re.compile(r"(?<=:\d\d) ?(?:UTC|GMT)? ?([+-])(\d\d):?(\d\d)$")
-_SETTING = re.compile(r"\d+(?:[.,]\d+)?[ _]?(?:rpm|k?hz|nm|kn|kw|hp|%)(?![a-z])", re.IGNORECASE)
+# Chinese, Japanese and Korean put the half of the day before the clock.
+_HALVES = {"am": "上午|午前|오전", "pm": "下午|午後|오후"}
+_SETTING = re.compile(
+    r"\d+(?:[.,]\d+)?[ _]?(?:rpm|k?hz|nm|kn|kw|hp|%)(?![a-z\d])"
+    r"|(?<![a-z\d])(?:rpm|speed|load|torque)=?\d+(?:[.,]\d+)?",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(r"\d+(?:\.\d+(?=[ _]?[a-z]))?", re.IGNORECASE)
-_COLUMN = re.compile(r"(?:date|time|stamp|datum|uhr|zeit|[ _/])+(?:[(\[].*)?")
+_COLUMN = re.compile(r"(?:date|time|stamp|datum|uhr|zeit|[ _/])+(?:utc|gmt|local|[(\[].*)?")
 _REMEDY = "Give index.csv a 'time' column with times such as 2024-02-01 13:00:00."
 
 
@@ -49,39 +56,78 @@ _FULL, _SHORT = (
 )
 
 
+def time_columns(table: pd.DataFrame) -> list[str]:
+    """The columns that say when: by their names, or else those that hold dates."""
+    named = sorted(filter(_COLUMN.fullmatch, table.columns), key=lambda name: name != "time")
+    # One number for all is a duration.
+    named = [c for c in named if table[c].dtype.kind != "f" or table[c].nunique() > 1]
+    return named or [name for name in table.columns.drop("file") if _holds_dates(table[name])]
+
+
+def _holds_dates(cells: pd.Series) -> bool:
+    texts = [cell for cell in cells.unique() if isinstance(cell, str) and cell]
+    return len(texts) > 1 and all(any(_find(t, reading) for reading in _FULL) for t in texts)
+
+
 def sort_by_time(table: pd.DataFrame, place: Path) -> pd.DataFrame:
     """The table in order of time, which becomes a column of timestamps or of numbers."""
-    columns = sorted(filter(_COLUMN.fullmatch, table.columns), key=lambda name: name != "time")
-    # One number for all is a duration.
-    columns = [c for c in columns if table[c].dtype.kind != "f" or table[c].nunique() > 1]
+    columns = time_columns(table)
     try:
-        times = _times_of_index(table[columns]) if columns else _times_of_names(table["file"])
+        times = _times_of_columns(table[columns]) if columns else times_of_names(table["file"])
     except DataSetError as error:
         raise DataSetError(f"{place}: {error} {_REMEDY}") from None
     if columns and not times.is_unique:  # the names may tell the order within a day
         with suppress(DataSetError):
-            table = table.loc[_times_of_names(table["file"]).sort_values(kind="stable").index]
+            table = table.loc[times_of_names(table["file"]).sort_values(kind="stable").index]
     return table.assign(time=times).sort_values("time", kind="stable")
+
+
+def _times_of_columns(columns: pd.DataFrame) -> pd.Series:
+    if _COLUMN.fullmatch(columns.columns[0]):
+        return _times_of_index(columns)
+    # No name says which column it is, so all must agree.
+    readings = [_times_of_index(columns[[name]]) for name in columns]
+    finest = max(readings, key=pd.Series.nunique)
+    order = finest.sort_values(kind="stable").index
+    if not all(times[order].is_monotonic_increasing for times in readings):
+        raise DataSetError(f"The columns {list(columns)} hold dates in different orders.")
+    return finest
 
 
 def _times_of_index(columns: pd.DataFrame) -> pd.Series:
     cells, texts = columns.iloc[:, 0], columns.astype(str)
     if (missing := cells.isna() | (cells == "")).any():
-        raise DataSetError(f"line {missing.idxmax()}: Its time is empty.")
+        row = missing.idxmax()  # a file's name, or the number of its line
+        raise DataSetError(f"{row if isinstance(row, str) else f'line {row}'}: Its time is empty.")
     is_clock = texts.apply(lambda column: column.str.match(r"\d\d?:\d\d").all())
     if is_clock.any() and not is_clock.all():  # the day and the time of day stand apart
         cells = texts[is_clock.idxmin()].str.removesuffix(".0") + " " + texts[is_clock.idxmax()]
     elif cells.dtype.kind == "f":
         return _times_of_numbers(cells) if (cells % 1 == 0).all() else _times_of_decimals(cells)
+    if cells.str.extract(r":\d\d (?:[AP]M )?([A-Z]{3,4})\b")[0].nunique() > 1:
+        raise DataSetError("Its times name different zones.")
+    zoned = cells.str.contains(r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|(?:UTC|GMT)? ?[+-]\d\d(?::?\d\d)?)$")
+    if zoned.any() and not zoned.all():
+        raise DataSetError(
+            f"{cells[zoned].iloc[0]!r} has a time zone, but {cells[~zoned].iloc[0]!r} has none."
+        )
     iso = pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce")
     if iso.notna().all() and cells.str.match(r"\d{4}-\d\d(?!-\d\d \d\d-)").all():
         return iso.dt.tz_localize(None)
-    if cells.str.extract(r":\d\d (?:[AP]M )?([A-Z]{3,4})\b")[0].nunique() > 1:
-        raise DataSetError("Its times name different zones.")
     for readings in (_FULL, _SHORT):
         if (dates := _read_dates(cells, readings, whole=True)) is not None:
+            _refuse_unknown_halves(cells, dates)
             return dates
     return _elapsed_hours(cells)
+
+
+def _refuse_unknown_halves(cells: pd.Series, dates: pd.Series) -> None:
+    """Other words that differ within one day, on a clock that never passes 12, mark its halves."""
+    known = r"(?i)(?<![a-z])[ap](?:\. ?)?m(?![a-z])|" + "|".join(_HALVES.values())
+    words = cells.str.replace(known + r"|[\W\d_]", "", regex=True)
+    differ = words.groupby(dates.dt.date).transform("nunique") > 1
+    if differ.any() and dates.dt.hour.max() <= 12:
+        raise DataSetError(f"In {cells[differ].iloc[0]!r} the half of the day is unclear.")
 
 
 def _times_of_numbers(cells: pd.Series) -> pd.Series:
@@ -119,7 +165,7 @@ def _elapsed_hours(cells: pd.Series) -> pd.Series:
     return hours
 
 
-def _times_of_names(names: pd.Series) -> pd.Series:
+def times_of_names(names: pd.Series) -> pd.Series:
     stems = names.str.replace(r"\.[A-Za-z]\w*$", "", regex=True)
     stems = stems.str.replace(_SETTING, "", regex=True)
     if (dates := _read_dates(stems, _FULL)) is not None:
@@ -134,10 +180,22 @@ def _times_of_names(names: pd.Series) -> pd.Series:
     rows = [[n if "." in n else int(n) for n in found] for found in stems.str.findall(_NUMBER)]
     numbers = pd.DataFrame(rows, names.index).apply(pd.to_numeric)
     numbers = numbers.loc[:, numbers.nunique() > 1]
-    order = numbers.sort_values(list(numbers)).index
+    order = _numeric_order(numbers, names)
     if _may_be_dates(stems[order]):
         raise DataSetError(f"The date in {names.iloc[0]!r} is unclear.")
     return numbers.iloc[:, 0] if numbers.shape[1] == 1 else pd.Series(range(len(order)), order)
+
+
+def _numeric_order(numbers: pd.DataFrame, names: pd.Series) -> pd.Index:
+    """By any year, and then from the left. A number that counts the files must not disagree."""
+    years = [k for k in numbers if numbers[k].between(1990, 2099).all()]
+    years = [k for k in years if np.ptp(numbers[k]) < numbers[k].nunique()][:1]
+    ordered = numbers.sort_values(years + [k for k in numbers if k not in years])
+    for _, column in ordered.items():
+        counts = len(column) > 2 and column.sort_values().diff().nunique() == 1
+        if counts and not column.is_monotonic_increasing:
+            raise DataSetError(f"The numbers in {names.iloc[0]!r} give different orders.")
+    return ordered.index
 
 
 def _may_be_dates(stems: pd.Series) -> bool:
@@ -185,7 +243,9 @@ def _parse(
     cell: str, reading: Sequence[re.Pattern[str]], whole: bool
 ) -> tuple[datetime, timedelta | None]:
     """The day, and the time of day that stands next to it."""
-    since = timedelta()
+    since, cell = timedelta(), " ".join(cell.split())
+    for half, words in _HALVES.items():
+        cell = re.sub(rf"(?:{words}) ?([\d:]+)", rf" \1 {half}", cell)
     if offset := _OFFSET.search(cell):
         since -= int(f"{offset[1]}1") * timedelta(hours=int(offset[2]), minutes=int(offset[3]))
         cell = cell[: offset.start()]

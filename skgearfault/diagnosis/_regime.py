@@ -4,22 +4,21 @@ from typing import TypedDict
 
 import numpy as np
 
-from skgearfault.classification._calibration import fit_sharpness, probabilities
+from skgearfault.classification._calibration import fit_sharpness
 from skgearfault.diagnosis._examples import Examples, Views, flat, group_means, squared_distances
-from skgearfault.diagnosis._expert import Expert, consult, fit_expert
 from skgearfault.diagnosis._familiarity import (
     BEYOND_CHANCE,
     Familiarity,
     fit_familiarity,
-    score_familiarity,
 )
 from skgearfault.diagnosis._fusion import weigh_views
+from skgearfault.diagnosis._view_kelm import MultiViewKELM, fit_view_kelm
 
 MAX_HELD_OUT_WINDOWS = 1200
 # A fold trains on fewer recordings, and extrapolates in speed, so it is less right than the whole.
 BOLDER = 1.2
 # Views of what turns and strikes. The others recognise a combination of faults only as a whole,
-# so where parts are named one by one, these get an expert of their own.
+# so where parts are named one by one, these get a KELM of their own.
 SOURCES = (
     *("orders", "peaks", "order_ripple", "envelope", "beats", "band_beats"),
     *("impacts", "moments", "evidence"),
@@ -27,15 +26,15 @@ SOURCES = (
 RELUCTANCE = 2.0  # how many times nearer a window must lie to the noisy copies to go with them
 
 
-class Panel(TypedDict):
-    """Experts, with their calibration and familiarity.
+class NoiseRegime(TypedDict):
+    """KELMs, with their calibration and familiarity.
 
     ``outlines`` are the prototypes' coarse spectra, ``means`` each state's mean views, and
     ``targets`` its scores of +1 or -1. ``shift`` is taken from each view first.
     """
 
-    experts: list[Expert]
-    say: dict[str, float]
+    kelms: list[MultiViewKELM]
+    view_weights: dict[str, float]
     sharpness: float
     familiarity: Familiarity
     outlines: np.ndarray
@@ -44,27 +43,31 @@ class Panel(TypedDict):
     shift: Views
 
 
-def fit_panel(
+def fit_regime(
     examples: Examples, names: list[str], gauges: dict[str, float], from_blocks: bool
-) -> Panel:
+) -> NoiseRegime:
     """Learn the classes from the views in ``names``, and familiarity from those in ``gauges``."""
     prototypes = examples.condense()
     n_cells = len(examples.targets) * (examples.folds.max() + 2)
     rows = examples.spaced(max(1, MAX_HELD_OUT_WINDOWS // n_cells))
     held_out = examples.take(rows[examples.folds[rows] >= 0])
-    teams = [names]
+    view_sets = [names]
     if examples.multilabel and (sources := [name for name in names if name in SOURCES]):
-        teams.append(sources)
-    says, opinions = zip(*(weigh_views(prototypes, held_out, team) for team in teams), strict=True)
-    scores = np.mean(opinions, axis=0)
+        view_sets.append(sources)
+    all_shares, held_out_scores = zip(
+        *(weigh_views(prototypes, held_out, view_set) for view_set in view_sets), strict=True
+    )
+    scores = np.mean(held_out_scores, axis=0)
     sharpness = 1.0
     if len(scores):
         truth = held_out.targets[held_out.states]
         sharpness = BOLDER * fit_sharpness(scores, truth, held_out.weights, held_out.multilabel)
     states, weights = prototypes.states, prototypes.weights
-    return Panel(
-        experts=[fit_expert(prototypes, say, 1 / len(says)) for say in says],
-        say={name: sum(say.get(name, 0) for say in says) / len(says) for name in names},
+    return NoiseRegime(
+        kelms=[fit_view_kelm(prototypes, shares, 1 / len(all_shares)) for shares in all_shares],
+        view_weights={
+            k: float(np.mean([shares.get(k, 0) for shares in all_shares])) for k in names
+        },
         sharpness=sharpness,
         familiarity=fit_familiarity(prototypes, held_out, scores, gauges, from_blocks),
         outlines=prototypes.views["coarse"],
@@ -74,31 +77,24 @@ def fit_panel(
     )
 
 
-def fit_noisy_panel(copies: Examples, names: list[str], gauges: dict[str, float]) -> Panel:
+def fit_noisy_regime(copies: Examples, names: list[str], gauges: dict[str, float]) -> NoiseRegime:
     """The same from noisy copies, in which a machine must still show: noise alone is nothing."""
-    panel = fit_panel(
+    regime = fit_regime(
         copies, [name for name in names if name in copies.views], gauges, from_blocks=False
     )
-    panel["familiarity"]["least_match"] = np.full(len(copies.targets), BEYOND_CHANCE)
-    return panel
+    regime["familiarity"]["least_match"] = np.full(len(copies.targets), BEYOND_CHANCE)
+    return regime
 
 
-def route(panels: list[Panel], views: Views) -> np.ndarray:
-    """The number of the panel that should judge each window, from the outline of its spectrum."""
-    if len(panels) == 1:
+def route(regimes: list[NoiseRegime], views: Views) -> np.ndarray:
+    """The number of the regime that should judge each window, from the outline of its spectrum."""
+    if len(regimes) == 1:
         return np.zeros(len(next(iter(views.values()))), int)
     outline = flat(views["coarse"]).astype(float)
-    clean, noisy = (squared_distances(outline, flat(p["outlines"])).min(axis=1) for p in panels)
+    clean, noisy = (squared_distances(outline, flat(p["outlines"])).min(axis=1) for p in regimes)
     return (clean > RELUCTANCE * noisy).astype(int)
 
 
-def select(panel: Panel, views: Views, rows: np.ndarray) -> Views:
-    """Some windows' views, as this panel takes them."""
-    return {name: view[rows] - panel["shift"].get(name, 0) for name, view in views.items()}
-
-
-def judge(panel: Panel, views: Views, multilabel: bool) -> tuple[np.ndarray, ...]:
-    """Scores, probabilities and familiarity."""
-    scores, distances = consult(panel["experts"], views)
-    familiarity = score_familiarity(panel["familiarity"], views, scores, distances, multilabel)
-    return scores, probabilities(scores, panel["sharpness"], multilabel), familiarity
+def select(regime: NoiseRegime, views: Views, rows: np.ndarray) -> Views:
+    """Some windows' views, as this regime takes them."""
+    return {name: view[rows] - regime["shift"].get(name, 0) for name, view in views.items()}

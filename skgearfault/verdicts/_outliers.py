@@ -3,24 +3,17 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 
 from skgearfault.datasets import WindowSet
 from skgearfault.diagnosis import HealthMonitor
 from skgearfault.verdicts._conditions import find_outside, note_conditions
 
-ODD = 1.5  # one healthy recording in fifty may pass 1
+OUTLYING = 1.5  # one healthy recording in fifty may pass 1
 N_FOLDS, N_WINDOWS = 4, 3
 
 
-def split_recordings(data: WindowSet) -> dict[str, np.ndarray]:
-    """The rows of each recording, in the order of appearance."""
-    rows = pd.Series(data.groups).groupby(data.groups, sort=False).indices
-    return {str(name): rows[name] for name in pd.unique(data.groups)}
-
-
-def find_odd(
+def find_outliers(
     monitor: HealthMonitor,
     data: WindowSet,
     recordings: dict[str, np.ndarray],
@@ -41,7 +34,7 @@ def find_odd(
         seen = note_conditions({column: [] for column in columns}, data.conditions.iloc[rows])
         for k in np.flatnonzero(folds == fold):
             change = -float(np.median(fitted.score_samples(data.X[samples[k]])))
-            if change > ODD and not find_outside(
+            if change > OUTLYING and not find_outside(
                 [rpms[other] for other in others if known],
                 seen,
                 rpms[k] if known else None,

@@ -3,14 +3,17 @@
 The healthy evidence is a dict of arrays with one row for each recording.
 """
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from skgearfault import signal
 from skgearfault._blocks import spread_evenly
+from skgearfault.datasets import WindowSet
+from skgearfault.datasets._windows import recorded_samples
+from skgearfault.diagnosis._reference import calibrate, excess, prior_variance
 from skgearfault.kinematics import Defect, Machine
+from skgearfault.verdicts._geometry_check import named_defects
 
 if TYPE_CHECKING:
     from skgearfault.signal import FaultEvidence
@@ -19,18 +22,12 @@ Healthy = dict[str, np.ndarray]
 Survey = dict[str, dict[str, Any]]  # the figures of each recording, by its name
 
 MAX_RECORDINGS, LONGEST_S = 24, 30.0
-DEVIATIONS = 3.5  # that a part's evidence may rise; a sound recording passes it one time in fifty
+# Of one figure, or 3.5 deviations. Of all together, one sound recording in fifty raises one.
+FALSE_ALARM_RATE = 2.326e-4
+SPREAD = (0.03, 0.2)  # of a log figure, as `prior_variance` takes it
 SPEED_REACH = 0.1  # in log speed: how far a recording says what is normal
 FAINT = 0.1  # differences among strengths far under this mean nothing
 PLAIN = 1.5  # a fault found outright stands if it is this much stronger than in any healthy one
-
-
-def join_windows(windows: np.ndarray) -> np.ndarray:
-    """Consecutive windows, which may overlap, as one (n_channels, n_times) recording."""
-    first, second = windows[0, 0], windows[min(1, len(windows) - 1), 0]
-    starts = np.flatnonzero(first[1:-16] == second[0]) + 1
-    hop = next((k for k in starts if np.array_equal(first[k:], second[:-k])), len(first))
-    return np.hstack([*windows[:-1, :, :hop], windows[-1]])
 
 
 def examine(x: np.ndarray, fs: float, machine: Machine) -> "FaultEvidence":
@@ -39,14 +36,15 @@ def examine(x: np.ndarray, fs: float, machine: Machine) -> "FaultEvidence":
 
 
 def survey(
-    old: Healthy, X: np.ndarray, recordings: dict[str, np.ndarray], fs: float, machine: Machine
+    old: Healthy, data: WindowSet, recordings: dict[str, np.ndarray], machine: Machine
 ) -> Survey:
     """The figures of as many recordings, spread over speed, as there is room for beside ``old``."""
-    n_old, most = len(old.get("speed", ())), max(1, int(LONGEST_S * fs / X.shape[-1]))
-    names, found = sorted(recordings, key=lambda name: X[recordings[name][0], -1, 0]), {}
-    for k in spread_evenly(len(names), max(MAX_RECORDINGS - n_old, MAX_RECORDINGS // 3)):
-        x = join_windows(X[recordings[names[k]][:most]])
-        found[names[k]] = _figures(examine(x, fs, machine), x.shape[-1] / fs)
+    room = max(MAX_RECORDINGS - len(old.get("speed", ())), MAX_RECORDINGS // 3)
+    by_speed = sorted(recordings, key=lambda name: data.X[recordings[name][0], -1, 0])
+    found = {}
+    for k in spread_evenly(len(by_speed), room):
+        x = recorded_samples(data, recordings[by_speed[k]], LONGEST_S)
+        found[by_speed[k]] = _figures(examine(x, data.fs, machine), x.shape[-1] / data.fs)
     return found
 
 
@@ -54,9 +52,9 @@ def find_damage(surveyed: Survey, machine: Machine) -> tuple[dict[str, float], l
     """How far each recording's evidence passes the others', and the faults that most show."""
     strength = np.exp([figures["strength"] for figures in surveyed.values()]) - FAINT
     usual = np.median(strength, axis=0)
-    excess = (strength / np.maximum(PLAIN * usual, 1)).max(axis=1, initial=0)
+    surplus = (strength / np.maximum(PLAIN * usual, 1)).max(axis=1, initial=0)
     shown = [defect for defect, value in zip(machine.defects, usual, strict=True) if value >= 1]
-    return dict(zip(surveyed, excess.tolist(), strict=True)), shown
+    return dict(zip(surveyed, surplus.tolist(), strict=True)), shown
 
 
 def learn_evidence(old: Healthy, found: list[dict[str, Any]]) -> Healthy:
@@ -86,10 +84,8 @@ def _expected(values: np.ndarray, nearness: np.ndarray) -> np.ndarray:
         return np.tensordot(nearness, np.nan_to_num(values), 1) / np.tensordot(nearness, known, 1)
 
 
-def _deviations(
-    healthy: Healthy, figures: dict[str, Any], name: str, kinds: np.ndarray
-) -> np.ndarray:
-    """How far a figure is above normal, by how far healthy recordings are from the others."""
+def _rise(healthy: Healthy, figures: dict[str, Any], name: str, kinds: np.ndarray) -> np.ndarray:
+    """How far a figure is above normal, where 1 is the threshold; 0 if it is lower or unknown."""
     values, speeds = healthy[name], healthy["speed"].astype(float)
     nearness = np.exp(-np.abs(np.append(speeds, figures["speed"])[:, None] - speeds) / SPEED_REACH)
     np.fill_diagonal(nearness, 0)
@@ -98,16 +94,14 @@ def _deviations(
     # A few recordings give a rough variance, so figures of one kind share theirs in part.
     alike = kinds.ravel()[:, None] == np.unique(kinds)
     pooled = alike @ np.nan_to_num(_expected(variance.ravel(), alike.T.astype(float)))
-    doubt = 0.03**2 + (0.2 / max(len(values) - 1, 1)) ** 2
-    return (figures[name] - expected[-1]) / np.sqrt(
-        (variance + pooled.reshape(kinds.shape)) / 2 + doubt
+    reference = calibrate(
+        expected[-1],
+        variance,
+        FALSE_ALARM_RATE,
+        pooled=pooled.reshape(kinds.shape),
+        prior=prior_variance(*SPREAD, len(values)),
     )
-
-
-def named_defects(finding: dict[str, Any], defects: Sequence[Defect]) -> list[int]:
-    """The numbers of the defects in a finding, which names all that it cannot tell apart."""
-    parts, faults = finding["part"].split(" or "), finding["fault"].split(" or ")
-    return [k for k, d in enumerate(defects) if d.part in parts and d.fault in faults]
+    return np.nan_to_num(excess(reference, figures[name])).clip(0)
 
 
 def find_risen(
@@ -128,9 +122,8 @@ def find_risen(
     figures["size"] = figures["size"] - excuse[:, None, None]
     own = np.broadcast_to(np.arange(len(defects))[:, None, None], figures["size"].shape)
     kinds = np.array([defect.fault if defect.mesh else "bearing" for defect in defects])
-    size = np.nan_to_num(_deviations(healthy, figures, "size", own)).max(axis=(1, 2)).clip(0)
-    strength = np.nan_to_num(_deviations(healthy, figures, "strength", kinds)).clip(0)
-    rise = np.sqrt(size * strength) / DEVIATIONS
+    size = _rise(healthy, figures, "size", own).max(axis=(1, 2))
+    rise = np.sqrt(size * _rise(healthy, figures, "strength", kinds))
     highest = np.exp(healthy["strength"].max(axis=0)) - FAINT
     plain = np.maximum(rise, evidence.strength / np.maximum(PLAIN * highest, 1))
     risen = []

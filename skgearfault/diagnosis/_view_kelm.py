@@ -19,7 +19,7 @@ SELECTIVITY = {
 LEAST_VARIANCE = {"evidence": 0.05}
 
 
-class Expert(TypedDict):
+class MultiViewKELM(TypedDict):
     """``kelm`` scores the views in ``scales``, each times its scale, side by side."""
 
     scales: dict[str, np.ndarray]
@@ -35,35 +35,37 @@ def unit_scale(prototypes: Examples, name: str) -> np.ndarray:
     return scale / max(variance, LEAST_VARIANCE.get(name, 1e-6)) ** 0.5
 
 
-def fit_expert(prototypes: Examples, say: dict[str, float], weight: float = 1.0) -> Expert:
-    """Train on prototypes. Each view's share of the squared distance is its ``say``."""
-    scales = {name: unit_scale(prototypes, name) * share**0.5 for name, share in say.items()}
+def fit_view_kelm(
+    prototypes: Examples, shares: dict[str, float], weight: float = 1.0
+) -> MultiViewKELM:
+    """Train on prototypes. Each view's share of the squared distance is in ``shares``."""
+    scales = {name: unit_scale(prototypes, name) * share**0.5 for name, share in shares.items()}
     targets = prototypes.targets[prototypes.states]
     labels = (targets > 0).astype(int) if prototypes.multilabel else targets.argmax(axis=1)
     weights = prototypes.weights / prototypes.weights.mean()
     kelm = KELMClassifier(C, gamma=GAMMA).fit(join(scales, prototypes.views), labels, weights)
-    return Expert(scales=scales, kelm=kelm, weight=weight)
+    return MultiViewKELM(scales=scales, kelm=kelm, weight=weight)
 
 
 def join(scales: dict[str, np.ndarray], views: Views) -> np.ndarray:
-    """The rows that an expert's KELM takes."""
+    """The rows that a KELM takes."""
     return np.hstack([flat(views[name]) * scale for name, scale in scales.items()])
 
 
-def consult(experts: list[Expert], views: Views) -> tuple[np.ndarray, np.ndarray]:
-    """The experts' joint scores, and each one's log squared distance to its nearest row."""
-    answers = [e["kelm"].scores_and_distances(join(e["scales"], views)) for e in experts]
+def score_views(members: list[MultiViewKELM], views: Views) -> tuple[np.ndarray, np.ndarray]:
+    """The KELMs' joint scores, and each one's log squared distance to its nearest row."""
+    answers = [e["kelm"].scores_and_distances(join(e["scales"], views)) for e in members]
     scores, distances = zip(*answers, strict=True)
-    joint = np.tensordot([expert["weight"] for expert in experts], scores, 1)
+    joint = np.tensordot([member["weight"] for member in members], scores, 1)
     return joint, np.log(np.maximum(distances, 1e-6))
 
 
-def attribute(experts: list[Expert], views: Views, contrasts: np.ndarray) -> Views:
+def attribute(members: list[MultiViewKELM], views: Views, contrasts: np.ndarray) -> Views:
     """Each value's part in ``scores @ contrast``, shaped as the views are."""
     found: Views = {}
-    for expert in experts:
-        scales = expert["scales"]
-        parts = expert["weight"] * expert["kelm"].attribute(join(scales, views), contrasts)
+    for member in members:
+        scales = member["scales"]
+        parts = member["weight"] * member["kelm"].attribute(join(scales, views), contrasts)
         ends = np.cumsum([len(scale) for scale in scales.values()])
         for name, own in zip(scales, np.split(parts, ends[:-1], axis=1), strict=True):
             found[name] = found.get(name, 0) + own.reshape(views[name].shape)

@@ -8,6 +8,7 @@ import numpy as np
 
 from skgearfault import signal
 from skgearfault.datasets import Block
+from skgearfault.datasets._sensors import sensor_names, sensor_scales
 from skgearfault.kinematics import Machine
 
 N_POINTS = 1024
@@ -148,24 +149,6 @@ def mark_findings(
     return marked
 
 
-def sensor_names(channels: Sequence[Any], machine: Machine | None) -> list[str]:
-    """What the machine's file calls each sensor, or else the recording."""
-    named = [sensor.name for sensor in machine.sensors] if machine else []
-    own = [
-        channel
-        if isinstance(channel, str)
-        else getattr(channel, "name", "") or f"channel {getattr(channel, 'number', channel)}"
-        for channel in channels
-    ]
-    return named[: len(own)] + own[len(named) :]
-
-
-def sensor_scales(machine: Machine | None, n_sensors: int) -> np.ndarray:
-    """The factor from each sensor's recorded values to its unit."""
-    known = [1 / sensor.sensitivity for sensor in machine.sensors] if machine else []
-    return np.array([*known, *[1.0] * n_sensors][:n_sensors])
-
-
 def spectra(windows: np.ndarray, fs: float, segment: int) -> Curves:
     """Mean spectrum and envelope spectrum of (n_windows, n_sensors, n_times), as RMS amplitudes."""
     x, curves = signal.center(windows), {}
@@ -202,30 +185,3 @@ def _mesh_zooms(
         if near.sum() > 16 and gears[0].mesh < orders[-1]:
             zooms[f"mesh {stage}"] = _thin(curve[:, near])
     return zooms
-
-
-def join_evidence(blocks: Sequence[Evidence], shown: Evidence) -> Evidence:
-    """The spectra of one block, with the waveform and levels of the whole recording."""
-    if len(blocks) == 1:
-        return shown
-    low, high, level = (np.hstack([b.curves[k] for b in blocks]) for k in ("low", "high", "level"))
-    starts = np.arange(0, low.shape[1], -(-low.shape[1] // N_POINTS))
-    whole = {
-        "low": np.minimum.reduceat(low, starts, axis=1),
-        "high": np.vstack([high[0, starts], np.maximum.reduceat(high[1:], starts, axis=1)]),
-        "level": level,
-    }
-    return replace(shown, curves=shown.curves | whole)
-
-
-def strongest_bands(classifier: Any, X: np.ndarray) -> list[dict[str, Any]]:
-    """The three bands, in hertz, that weighed most in the classifier's word on these windows."""
-    bands = classifier.explain(X)
-    if classifier.speed_channel is not None:
-        bands.loc[bands["unit"] == "orders", ["low", "high"]] *= X[:, -1].mean(dtype=float)
-    bands = bands[bands["unit"].isin(["Hz", "orders"]) & (bands["high"] > bands["low"])]
-    bands["band"] = bands.sort_values("low").groupby(["window", "view"]).cumcount()
-    mean = bands.groupby(["view", "band"], as_index=False)[["low", "high", "contribution"]].mean()
-    ranked = mean.sort_values("contribution", ascending=False).drop(columns="band")
-    strongest = ranked.drop_duplicates(["low", "high"]).head(3)
-    return strongest.assign(unit="Hz").to_dict("records")

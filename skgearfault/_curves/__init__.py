@@ -1,0 +1,1 @@
+"""The waveforms and spectra that a report draws."""

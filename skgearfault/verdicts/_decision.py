@@ -1,0 +1,163 @@
+"""From the results of the checks, through the rules, to a verdict in words."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from skgearfault.verdicts._change import Change
+from skgearfault.verdicts._checks import Results
+from skgearfault.verdicts._rules import Case, apply_rules, describe_findings, describe_speed
+from skgearfault.verdicts._states import find_states, worst_change
+from skgearfault.verdicts._verdict import Verdict
+
+LEVEL_DB = 6.0  # a shift in level that counts as a reason
+UNCHECKED = "The model has no baseline, so the level went unchecked. Train it again to get one."
+
+
+def decide(
+    name: str,
+    results: Results,
+    *,
+    healthy: str | None,
+    sensor_names: list[str],
+    trained_rpm: tuple[float, float] | None,
+    class_evidence: Mapping[str, np.ndarray],
+) -> Verdict:
+    """The verdict on one recording."""
+    proposal = _propose(results)
+    case = Case(
+        results=results,
+        proposal=proposal,
+        states=[] if results.sensors.failed else find_states(results, healthy),
+        healthy=healthy,
+        sensor_names=sensor_names,
+        trained_rpm=trained_rpm,
+        class_evidence=class_evidence.get(proposal or ""),
+    )
+    status, sentences = apply_rules(case)
+    verdict = replace(_measurements(name, results), status=status)
+    if status == "ok":
+        confidence, agreement = _support(case)
+        verdict = replace(verdict, verdict=proposal, confidence=confidence, agreement=agreement)
+        sentences = _remarks(case)
+    elif status == "mixed":
+        verdict = replace(verdict, states=case.states, change=worst_change(results, case.states))
+    elif status == "unfamiliar":
+        reason, explanation = _likely_reason(case)
+        verdict = replace(verdict, reason=reason)
+        sentences = [*_what_was_seen(case), *sentences, *explanation]
+    return replace(
+        verdict,
+        sound=None if healthy is None else verdict.verdict == healthy,
+        message=" ".join(dict.fromkeys(filter(None, sentences))),
+    )
+
+
+def _propose(results: Results) -> str | None:
+    if results.classes is not None:
+        return results.classes.label
+    if results.change is None:
+        return None
+    return "changed" if results.change.changed or results.findings else "healthy"
+
+
+def _measurements(name: str, results: Results) -> Verdict:
+    """What a verdict reports whatever its status."""
+    sensors, classes, change = results.sensors, results.classes, results.change
+    probabilities = {}
+    if classes is not None and not sensors.failed:
+        means = dict(classes.ranking)
+        probabilities = {label: means[label] for label in classes.classes}
+    return Verdict(
+        name,
+        n_windows=len(sensors.times),
+        probabilities=probabilities,
+        change=change.change if change else None,
+        findings=results.findings,
+        rpm=results.rpm,
+        level=np.sqrt(np.mean(sensors.levels**2, axis=0)).tolist(),
+        level_db=change.level_db.tolist() if change else None,
+        detail=change,
+    )
+
+
+def _support(case: Case) -> tuple[float, float]:
+    """The confidence in the proposal, and the share of windows that agree with it."""
+    results = case.results
+    if results.classes is not None:
+        return results.classes.ranking[0][1], results.classes.agreement
+    if results.window_changes is None:
+        return 1.0, 1.0
+    share = float(np.mean((results.window_changes > 1) == (case.proposal == "changed")))
+    if results.findings and share < 0.5:
+        share = 1.0  # a finding is of the whole recording, and no window speaks against it
+    return share, share
+
+
+def _what_was_seen(case: Case) -> list[str]:
+    """The proposal, in the words of the check that made it."""
+    change = case.results.change
+    if case.results.classes is None and change is not None:
+        return [
+            change.describe(case.sensor_names),
+            describe_findings(case.results),
+            *change.outside,
+        ]
+    return [] if case.proposal is None else [f"The classifier says {case.proposal}."]
+
+
+def _remarks(case: Case) -> list[str]:
+    """What is worth saying beside a verdict that stands."""
+    classes, change = case.results.classes, case.results.change
+    remarks = []
+    if classes is None and change is not None and (case.proposal == "changed" or change.outside):
+        remarks += _what_was_seen(case)
+    if n_lost := len(case.results.sensors.faults):
+        remarks.append(f"{n_lost} dead or clipped windows were left out.")
+    remarks.append(describe_speed(case))
+    if change is None and case.proposal == case.healthy:
+        remarks.append(UNCHECKED)
+    return remarks
+
+
+def _likely_reason(case: Case) -> tuple[str | None, list[str]]:
+    """What, other than a new fault, may have made a recording unfamiliar; and that in words."""
+    change, classes = case.results.change, case.results.classes
+    change = change if change is not None and change.changed else None
+    if on_speed := describe_speed(case):
+        return "speed", [on_speed]
+    if change is not None and change.outside:
+        return "speed" if "speed" in change.outside_names else "load", change.outside
+    doubt = _commonest_doubt(classes.doubts if classes else [])
+    if doubt == "noise":
+        return "noise", ["It is noisier than the training recordings. Check cables and earthing."]
+    if (sensor := _only_odd_sensor(change, doubt)) is not None:
+        return "sensor", [
+            f"Only {case.sensor_names[sensor]} differs. Check that sensor and its mounting, "
+            "then the parts near it."
+        ]
+    if change is not None and np.all(np.abs(change.level_db) > LEVEL_DB):
+        return "level", [
+            f"Every sensor is {'louder' if change.level_db.mean() > 0 else 'quieter'}. "
+            "If the gain and unit are unchanged, that is the machine's doing."
+        ]
+    if case.proposal is None and not case.results.findings:
+        return None, ["This may be a new fault, or another machine or mounting."]
+    return None, []
+
+
+def _commonest_doubt(doubts: list[str]) -> str:
+    """The classifier's reason for at least half of the windows that it doubts."""
+    return next((doubt for doubt, n in Counter(doubts).most_common(1) if 2 * n >= len(doubts)), "")
+
+
+def _only_odd_sensor(change: Change | None, doubt: str) -> int | None:
+    """The one sensor that differs, by the baseline or else by the classifier."""
+    if change is not None and len(change.sensors) > 1:
+        alone = np.sum(change.sensors > 1) == 1
+        if alone and abs(change.level_db[change.sensor]) > LEVEL_DB:
+            return change.sensor
+    kind, _, number = doubt.partition(" ")
+    return int(number) if kind == "sensor" else None

@@ -1,0 +1,77 @@
+"""The first check: in which windows every sensor works."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from skgearfault.datasets import Block, cut_windows
+from skgearfault.signal import sensor_status
+from skgearfault.signal._sensor import is_hiss, is_hum
+
+BAD_SHARE = 0.25  # of windows; with fewer, the rest of the recording is judged
+HUM_S = 4.0  # of a block; a window may be too short to tell hum by
+
+
+@dataclass(frozen=True)
+class SensorResult:
+    """Each window's start in seconds, and each sensor's status and RMS in it."""
+
+    channels: list[str]
+    times: np.ndarray
+    status: np.ndarray  # (n_windows, n_sensors) of "ok", "no_signal" or "clipped"
+    levels: np.ndarray  # (n_windows, n_sensors)
+
+    @classmethod
+    def join(cls, blocks: Sequence[Self]) -> Self:
+        return cls(
+            blocks[0].channels,
+            np.concatenate([block.times for block in blocks]),
+            np.concatenate([block.status for block in blocks]),
+            np.concatenate([block.levels for block in blocks]),
+        )
+
+    @property
+    def usable(self) -> np.ndarray:
+        """Whether each window is free of any sensor's fault."""
+        return np.all(self.status == "ok", axis=1)
+
+    @property
+    def alive(self) -> np.ndarray:
+        """Whether every sensor has a signal in each window, clipped or not."""
+        return np.all(self.status != "no_signal", axis=1)
+
+    @property
+    def failed(self) -> bool:
+        """Whether too many windows are lost for the rest to speak for the recording."""
+        return bool(np.mean(~self.usable) >= BAD_SHARE)
+
+    @property
+    def faults(self) -> list[tuple[str, str]]:
+        """The status and name of the first faulty channel in each window that has one."""
+        faulty = self.status[~self.usable]
+        first = np.argmax(faulty != "ok", axis=1)
+        return [(str(row[k]), self.channels[k]) for row, k in zip(faulty, first, strict=True)]
+
+
+def window_status(x: np.ndarray, never_hiss: bool) -> str:
+    """White noise is a dead sensor only on a channel that never showed any in training."""
+    status = sensor_status(x)
+    return "no_signal" if status == "ok" and never_hiss and is_hiss(x) else status
+
+
+def check_sensors(block: Block, window: int, never_hiss: Sequence[bool]) -> SensorResult:
+    """Sensors are checked as recorded, before any filter can round off a clipped peak."""
+    recorded = block.raw_windows(window)
+    status = np.full(recorded.shape[:2], "no_signal")
+    for sensor, samples in enumerate(block.raw):
+        if not is_hum(samples[: int(HUM_S * block.raw_fs)], block.raw_fs):
+            strict = sensor < len(never_hiss) and never_hiss[sensor]
+            status[:, sensor] = [window_status(x, strict) for x in recorded[:, sensor]]
+    return SensorResult(
+        channels=[str(channel) for channel in block.channels],
+        times=block.start_s + np.arange(len(recorded)) * window / block.fs,
+        status=status,
+        levels=cut_windows(block.vibration, window).std(axis=-1, dtype=float),
+    )
