@@ -115,3 +115,12 @@ def test_a_named_device_does_the_solving_of_plain_arrays(monkeypatch, device):
 def test_a_missing_device_is_refused_by_fit(kind):
     with pytest.raises(ValueError, match="CUDA devices"):
         kind(device="cuda:99").fit(X, Y)
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+def test_a_generation_of_pnns_decides_close_calls_as_one_does(scale):
+    patterns, labels = scale * np.array([[-1.0], [-2], [1], [2]]), [0, 0, 1, 1]
+    queries = scale * np.array([[-1e-9], [1e-9], [-1e-3], [1e-3], [5]])
+    candidates = [{"sigma": scale * sigma} for sigma in (1e-3, 1, 30)]
+    for model in PNNClassifier().fit_candidates(candidates, patterns, labels, shared={}):
+        assert model.predict(queries).tolist() == [0, 1, 0, 1, 1]

@@ -68,6 +68,7 @@ class QueryMemo:
     def __init__(self, n_support: int) -> None:
         self.n_support = n_support
         self.seen: list[tuple[Any, Any]] = []
+        self.derived: list[tuple[Any, Any]] = []
 
     def recall(self, X: Any, compute: Callable[[Any], tuple[Any, int, Iterable[Any]]]) -> Any:
         """``compute(X)``, which gives an algebra, the number of rows and blocks of distances."""
@@ -78,4 +79,12 @@ class QueryMemo:
         if n_rows * self.n_support <= SHARED_PAIRS:
             result = algebra, n_rows, list(blocks)
             self.seen = [(X, result), *self.seen[:1]]
+        return result
+
+    def remember(self, X: Any, compute: Callable[[], Any]) -> Any:
+        """Something more about an array whose distances are kept, computed once."""
+        for known, result in self.derived:
+            if known is X:
+                return result
+        self.derived = [(X, result := compute()), *self.derived[:1]]
         return result

@@ -25,6 +25,7 @@ from skgearfault.classification._distances import (
 from skgearfault.classification._growth import TrainingSet, partial_fit, refuse_old_model
 
 MOST_PAIRS = 2**26  # of rows and patterns in one block
+CLOSE_CALL = 1e-4  # a lead in log density that the rounding of float32 cannot give
 
 
 class PNNClassifier(ClassifierMixin, BaseEstimator):
@@ -189,19 +190,25 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
 
     def _log_joint(self, X: ArrayLike) -> np.ndarray:
         """Log of prior times density, up to a constant in each row."""
-        algebra, n_rows, blocks = self._pairs(X)
+        return self._sum_kernels(*self._pairs(X))
+
+    def _sum_kernels(
+        self, algebra: Any, n_rows: int, blocks: Iterable[Any], dtype: type = np.float64
+    ) -> np.ndarray:
         sharpness, weights = min(max(self.sigma_, 1e-150), 1e150) ** -2, self.pattern_weights_
-        large, weights = n_rows * len(weights) >= COMPILED_PAIRS, algebra.put(weights)
+        large = n_rows * len(weights) >= COMPILED_PAIRS
+        weights = algebra.put(weights.astype(dtype, copy=False))
+        floor = -200 if dtype is np.float64 else -60
         nearest = np.full((n_rows, len(self.class_prior_)), -np.inf)
         density = np.zeros_like(nearest)
         for rows, c, own, closest, terms in blocks:
             nearest[rows, c] = closest
             # exp is many times slower where it underflows, and such terms add nothing.
-            kernels = algebra.exp(terms, sharpness, -200, large)
+            kernels = algebra.exp(terms, sharpness, floor, large)
             density[rows, c] = algebra.get(kernels @ weights[own])
         nearest[:, self.class_prior_ == 0] = -np.inf
-        nearest -= nearest.max(axis=1, keepdims=True)
-        with np.errstate(divide="ignore", over="ignore"):
+        with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
+            nearest -= nearest.max(axis=1, keepdims=True)
             return sharpness * nearest + np.log(density * self.class_prior_)
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
@@ -302,3 +309,28 @@ class _Candidate(PNNClassifier):
 
     def _pairs(self, X: Any) -> tuple[Any, int, Iterable[Any]]:
         return self.queries.recall(X, super()._pairs)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The same classes in half the time: float32 decides all but the close calls."""
+        algebra, n_rows, blocks = self._pairs(X)
+        fits_float32 = 1e-10 < self.sigma_ < 1e10 and self.pattern_weights_.min() > 1e-10
+        shared = isinstance(blocks, list) and isinstance(blocks[0][-1], np.ndarray)
+        if self.multilabel_ or not (fits_float32 and shared):
+            return super().predict(X)
+        rounded = self.queries.remember(X, lambda: [(*b[:-1], _to_float32(b[-1])) for b in blocks])
+        scores = self._sum_kernels(algebra, n_rows, rounded, np.float32)
+        second, first = np.sort(scores, axis=1)[:, -2:].T
+        if (close := first - second < CLOSE_CALL).any():
+            scores[close] = self._sum_kernels(algebra, n_rows, _only(close, blocks))[close]
+        return self.classes_[scores.argmax(axis=1)]
+
+
+def _to_float32(terms: np.ndarray) -> np.ndarray:
+    return terms.clip(-1e30).astype(np.float32)
+
+
+def _only(wanted: np.ndarray, blocks: Iterable[Any]) -> Iterator[Any]:
+    """The parts of some blocks of distances that belong to the wanted rows."""
+    for rows, c, own, nearest, terms in blocks:
+        kept = np.flatnonzero(wanted[rows])
+        yield rows.start + kept, c, own, nearest[kept], terms[kept]

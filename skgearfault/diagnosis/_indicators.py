@@ -45,7 +45,9 @@ def _spectrum(spectra: WindowSpectra) -> np.ndarray:
 def _paths(spectra: WindowSpectra) -> np.ndarray:
     """Phase locking of each sensor with the next, at unit power, which load and noise weaken."""
     first, second = spectra.pairs
-    cross = spectra.tapered_lines[:, first] * spectra.tapered_lines[:, second].conj()
+    cross = spectra.tapered_lines[:, second]  # a copy
+    np.conjugate(cross, out=cross)
+    cross *= spectra.tapered_lines[:, : len(first)]
     locking = unit_power(pool_evenly(phase_only(cross), N_BANDS["paths"]))
     return np.concatenate([locking.real, locking.imag], axis=-1)
 

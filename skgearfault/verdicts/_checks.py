@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -44,12 +45,12 @@ class Results:
     findings: list[Finding]
     rpm: float | None
 
-    @property
+    @cached_property
     def times(self) -> np.ndarray:
         """The start of each usable window, in seconds."""
         return self.sensors.times[self.sensors.usable]
 
-    @property
+    @cached_property
     def window_changes(self) -> np.ndarray | None:
         """The change of each usable window; None if the baseline measured clipped ones too."""
         if self.change is None or len(self.change.windows) != len(self.times):

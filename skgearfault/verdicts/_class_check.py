@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -33,15 +34,15 @@ class ClassResult:
             [doubt for block in blocks for doubt in block.doubts],
         )
 
-    @property
+    @cached_property
     def familiar(self) -> np.ndarray:
         return self.strangeness <= 1
 
-    @property
+    @cached_property
     def mostly_familiar(self) -> bool:
         return bool(self.familiar.mean() >= 0.5)
 
-    @property
+    @cached_property
     def ranking(self) -> list[tuple[str, float]]:
         """Each class with its mean probability, the likeliest first."""
         mean = self.probabilities.mean(axis=0, dtype=float)

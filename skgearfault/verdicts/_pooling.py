@@ -29,8 +29,10 @@ def pool_blocks(
     """``outside`` has a sentence for each condition that the baseline does not cover."""
     names = [name for name in measured[0].changes if all(name in m.changes for m in measured)]
     changes = {name: np.concatenate([m.changes[name] for m in measured]) for name in names}
-    windows = np.hstack(list(changes.values())).max(axis=1)
-    typical = {name: np.median(values, axis=0) for name, values in changes.items()}
+    columns = np.hstack(list(changes.values()))
+    windows = columns.max(axis=1)
+    ends = np.cumsum([values.shape[1] for values in changes.values()])
+    typical = dict(zip(names, np.split(np.median(columns, axis=0), ends[:-1]), strict=True))
     mean = {k: np.sum([m.differences[k] for m in measured], axis=0) / len(windows) for k in names}
 
     change, sign = float(np.median(windows)), max(names, key=lambda name: typical[name].max())

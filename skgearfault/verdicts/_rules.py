@@ -147,8 +147,10 @@ def healthy_but_for_bursts(case: Case) -> str:
     """Leaving out the loudest windows as clipped must not make a recording healthy."""
     sensors = case.results.sensors
     clipped = [channel for status, channel in sensors.faults if status == "clipped"]
+    if case.proposal != case.healthy or len(clipped) < 2:
+        return ""
     loud = np.any(sensors.levels > 2 * np.median(sensors.levels, axis=0), axis=1)
-    if case.proposal != case.healthy or min(len(clipped), loud.sum()) < 2:
+    if loud.sum() < 2:
         return ""
     return (
         f"Channel {clipped[0]} is driven into clipping in {len(clipped)} windows. The rest are "

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -32,22 +33,22 @@ class SensorResult:
             np.concatenate([block.levels for block in blocks]),
         )
 
-    @property
+    @cached_property
     def usable(self) -> np.ndarray:
         """Whether each window is free of any sensor's fault."""
         return np.all(self.status == "ok", axis=1)
 
-    @property
+    @cached_property
     def alive(self) -> np.ndarray:
         """Whether every sensor has a signal in each window, clipped or not."""
         return np.all(self.status != "no_signal", axis=1)
 
-    @property
+    @cached_property
     def failed(self) -> bool:
         """Whether too many windows are lost for the rest to speak for the recording."""
         return bool(np.mean(~self.usable) >= BAD_SHARE)
 
-    @property
+    @cached_property
     def faults(self) -> list[tuple[str, str]]:
         """The status and name of the first faulty channel in each window that has one."""
         faulty = self.status[~self.usable]

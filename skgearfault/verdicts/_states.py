@@ -9,8 +9,10 @@ from skgearfault.verdicts._class_check import ClassResult
 
 
 def find_states(results: Results, healthy: str | None) -> list[dict[str, Any]]:
-    """Each state that lasts, with its start. Beside the classes, a state can be unfamiliar."""
+    """Each state that lasts, with its start; none in one window. A state can be unfamiliar."""
     changes = results.window_changes
+    if len(results.times) < 2:
+        return []
     if results.classes is not None:
         names = [*results.classes.classes, "unfamiliar"]
         costs = _class_costs(results.classes, changes, healthy)
