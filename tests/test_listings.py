@@ -1,6 +1,6 @@
 """A listing drops no file, guesses no order of time, and gives each sensor its own name."""
 
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pandas as pd
@@ -65,6 +65,30 @@ def test_several_machines_are_no_trend_but_several_units_of_measure_are(tmp_path
     with pytest.raises(DataSetError, match="several machines: pump 1, pump 2"):
         order(folder(tmp_path / "a", 2, time=times, **{"Asset ID": ["pump 1", "pump 2"]}))
     assert len(order(folder(tmp_path / "b", 2, time=times, unit=["g", "m/s2"]))) == 2
+
+
+def test_two_series_with_the_same_times_are_no_trend(tmp_path):
+    days = ["2024-01-01", "2024-01-02"]
+    with pytest.raises(DataSetError, match="same times"):
+        order(folder(tmp_path / "a", 2, time=days), folder(tmp_path / "b", 2, time=days))
+    named = folder(tmp_path / "c", 0)
+    for pump, day in product("12", days):
+        (named / f"pump{pump}_{day}.npy").touch()
+    with pytest.raises(DataSetError, match=r"pump1_\* and .*pump2_\* have the same times"):
+        order(named)
+
+
+def test_an_index_above_speaks_for_its_folders(tmp_path):
+    a, b = folder(tmp_path / "a", 2), folder(tmp_path / "b", 1)
+    (tmp_path / "index.csv").write_text("file,time\na/0.npy,30\na/1.npy,20\nb/0.npy,10")
+    assert order(a, b / "0.npy") == ["b/0.npy", "a/1.npy", "a/0.npy"]
+
+
+def test_a_folder_may_be_named_for_its_day_but_a_note_is_no_time(tmp_path):
+    days = [folder(tmp_path / day, 1) / "0.npy" for day in ("25.01.2024", "03.02.2024")]
+    assert [snapshot.row["time"].day for snapshot in list_history(days[::-1])] == [25, 3]
+    noted = folder(tmp_path / "n", 2, note=["oil due 2024-03-01", "fitted 2023-01-01"])
+    assert order(noted) == ["n/0.npy", "n/1.npy"]
 
 
 def test_a_file_that_the_index_lacks_is_never_passed_over(tmp_path):

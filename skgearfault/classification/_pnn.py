@@ -41,9 +41,9 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     sigma : float or "auto", default="auto"
-        The smoothing factor. "auto" is Scott's rule, times ``0.5 * d ** (1 / 3)``: the
+        The smoothing factor. "auto" is Scott's rule, times ``2 / 3 * d ** (1 / 4)``: the
         within-class deviation times that and ``n ** (-1 / (d + 4))``, for n rows per class and d
-        features. Distances scatter more as d grows, and a narrower kernel would be too sure.
+        features. Squared distances scatter as the root of d, so Scott's alone is too sure.
         MATLAB's ``spread`` equals ``sigma / 0.8493``.
     priors : "empirical", "uniform" or array-like of shape (n_classes,), default="empirical"
         The classes' shares of training, equal shares, or the given ones, which sum to 1.
@@ -280,7 +280,7 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
         variance = within if within > 1e-12 * overall else overall or 1.0
         per_class = max(1.0, weights.sum() / len(slices))
         scott = np.sqrt(variance) * per_class ** (-1 / (self.n_features_in_ + 4))
-        return float(0.5 * np.cbrt(self.n_features_in_) * scott)
+        return float(2 / 3 * self.n_features_in_**0.25 * scott)
 
     def _check_priors(self, totals: np.ndarray) -> np.ndarray:
         if self.priors is None or isinstance(self.priors, str):

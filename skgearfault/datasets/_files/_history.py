@@ -3,7 +3,9 @@
 import os
 import re
 import warnings
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +14,12 @@ import pandas as pd
 
 from skgearfault._atomic import File
 from skgearfault.datasets._files._listing import find_index, list_folder, look_up
-from skgearfault.datasets._files._times import sort_by_time, time_columns, times_of_names
+from skgearfault.datasets._files._times import (
+    name_before_date,
+    sort_by_time,
+    time_columns,
+    times_of_names,
+)
 from skgearfault.exceptions import DataSetError
 from skgearfault.kinematics._units import find_unit
 
@@ -49,6 +56,7 @@ def list_history(given: Sequence[File]) -> list[Snapshot]:
     _refuse_several_machines(everything)
     if len(stretches) > 1:
         everything = _merge(stretches, [str(path) for path in present])
+    _refuse_parallel_series(stretches)
     for path in sorted(set(given).difference(present), key=str):
         everything.append(Snapshot(str(path), None, f"{path}: No such file or folder."))
     return sorted(everything, key=lambda snapshot: bool(snapshot.problem))
@@ -71,6 +79,7 @@ def _list_stretch(folder: Path, files: list[str] | None) -> _Stretch:
         paths = {name: str(folder / name) for name in table["file"]}
     else:
         paths = {Path(path).name: path for path in files}
+    if files is not None or not find_index(folder):  # an index further up may speak for them
         table = pd.DataFrame([{"file": name} | look_up(folder / name) for name in paths])
     table.index = list(paths)
     stated = time_columns(table)
@@ -96,6 +105,8 @@ def _merge(stretches: list[_Stretch], given: list[str]) -> list[Snapshot]:
     """Several folders: by their dates, by stated times that do not overlap, or else as given."""
     snapshots = [snapshot for stretch in stretches for snapshot in stretch.snapshots]
     placed = [snapshot for snapshot in snapshots if not snapshot.problem]
+    if not any(stretch.stated for stretch in stretches):
+        placed = _dated_by_paths(placed)
     times = _times(placed)
     by_time = all(isinstance(time, pd.Timestamp) for time in times)
     if all(stretch.stated for stretch in stretches) and all(isinstance(t, float) for t in times):
@@ -115,6 +126,35 @@ def _merge(stretches: list[_Stretch], given: list[str]) -> list[Snapshot]:
                 stacklevel=4,
             )
     return [snapshot for stretch in stretches for snapshot in stretch.snapshots]
+
+
+def _dated_by_paths(snapshots: list[Snapshot]) -> list[Snapshot]:
+    """With times from their whole paths, if those hold dates: a folder may be named for its day."""
+    paths = pd.Series([snapshot.path for snapshot in snapshots])
+    with suppress(DataSetError):
+        if (times := times_of_names(paths)).dtype.kind == "M":
+            pairs = zip(snapshots, times, strict=True)
+            return [s._replace(row=(s.row or {}) | {"time": time}) for s, time in pairs]
+    return snapshots
+
+
+def _refuse_parallel_series(stretches: Sequence[_Stretch]) -> None:
+    """Two folders, or two kinds of name, with the same times are likely to be two machines."""
+    series: dict[pd.Timestamp, Path] = {}
+    clashes: Counter[tuple[Path, Path]] = Counter()
+    for stretch in stretches:
+        for _, row, _ in stretch.snapshots:
+            if row and isinstance(row["time"], pd.Timestamp):
+                prefix = "" if stretch.stated else name_before_date(row["file"]) or ""
+                own = stretch.folder / prefix
+                if (first := series.setdefault(row["time"], own)) != own:
+                    clashes[first, own] += 1
+    for (first, second), count in clashes.most_common(1):
+        if count > 1:
+            raise DataSetError(
+                f"{first}* and {second}* have the same times, as two machines would. Follow each "
+                "on its own; or if they are one, list them in one index.csv with a 'time' column."
+            )
 
 
 def _refuse_several_machines(snapshots: Sequence[Snapshot]) -> None:

@@ -36,6 +36,9 @@ _SETTING = re.compile(
 )
 _NUMBER = re.compile(r"\d+(?:\.\d+(?=[ _]?[a-z]))?", re.IGNORECASE)
 _COLUMN = re.compile(r"(?:date|time|stamp|datum|uhr|zeit|[ _/])+(?:utc|gmt|local|[(\[].*)?")
+_DATE_WORD = re.compile(
+    rf"({'|'.join(_MONTHS)}|mon|tue|wed|thu|fri|sat|sun)[a-z]*|[ap]m?|[mtzh]|utc|gmt|at|st|[nr]d|th"
+)
 _REMEDY = "Give index.csv a 'time' column with times such as 2024-02-01 13:00:00."
 
 
@@ -59,14 +62,30 @@ _FULL, _SHORT = (
 def time_columns(table: pd.DataFrame) -> list[str]:
     """The columns that say when: by their names, or else those that hold dates."""
     named = sorted(filter(_COLUMN.fullmatch, table.columns), key=lambda name: name != "time")
-    # One number for all is a duration.
-    named = [c for c in named if table[c].dtype.kind != "f" or table[c].nunique() > 1]
+    named = [c for c in named if not _is_duration(table[c])]
     return named or [name for name in table.columns.drop("file") if _holds_dates(table[name])]
 
 
+def _is_duration(cells: pd.Series) -> bool:
+    """One number for all recordings says how long they are."""
+    return cells.dtype.kind == "f" and len(cells) > 1 and cells.nunique() <= 1
+
+
 def _holds_dates(cells: pd.Series) -> bool:
+    """Whether a column holds nothing but dates. A note may mention one."""
     texts = [cell for cell in cells.unique() if isinstance(cell, str) and cell]
-    return len(texts) > 1 and all(any(_find(t, reading) for reading in _FULL) for t in texts)
+    words = (word for text in texts for word in re.findall(r"[a-z]+", text.casefold()))
+    return (
+        len(texts) > 1
+        and all(map(_DATE_WORD.fullmatch, words))
+        and all(name_before_date(text) is not None for text in texts)
+    )
+
+
+def name_before_date(name: str) -> str | None:
+    """What precedes the date in a name; None if it holds none."""
+    date = next(filter(None, (_find(name, reading) for reading in _FULL)), None)
+    return None if date is None else name[: date.start()]
 
 
 def sort_by_time(table: pd.DataFrame, place: Path) -> pd.DataFrame:
