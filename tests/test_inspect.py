@@ -143,3 +143,11 @@ def test_real_race_fault_and_real_sound_bearing(real_data):
     found = inspect(real_data / "mfpt" / "outer_1.wav", machine=machine)
     assert found.findings[0]["fault"] == "outer race"
     assert inspect(real_data / "mfpt" / "normal_1.wav", machine=machine).findings == []
+
+
+def test_the_speed_that_the_lines_show_stands_beside_the_stated_one(tmp_path):
+    run = simulate("23:59", duration_s=3, shaft_hz=1461 / 60, wander=0, random_state=0)
+    np.save(path := tmp_path / "a.npy", run.vibration)
+    found = inspect(path, fs=run.fs, rpm=1500, machine="23:59")
+    assert (found.rpm, found.found_rpm) == pytest.approx((1500, 1461), abs=1)
+    assert inspect(path, fs=run.fs, rpm=1500).found_rpm is None

@@ -135,3 +135,9 @@ def test_every_description_gives_the_same_machine(tmp_path):
 def test_wrong_teeth_are_refused(teeth):
     with pytest.raises(MachineError, match=r"[Ss]tage"):
         Machine.from_teeth(teeth)
+
+
+def test_diameters_in_two_units_are_refused():
+    assert Bearing(9, 0.3126, 1.537).orders.outer == pytest.approx(3.585, abs=1e-3)
+    with pytest.raises(ValueError, match=r"fill only 2% .* same unit"):
+        Bearing(9, 0.3126, 39.04)

@@ -30,7 +30,9 @@ def inspection(found: Any) -> None:
     else:
         length = f"{found.n_samples:,} samples, {found.n_samples / found.fs:.3g} s"
         say(f"{length} at {found.fs:g} Hz (from {found.fs_source}).")
-    if found.rpm is not None:
+    if found.found_rpm is not None:
+        say(f"Shaft speed: {found.rpm:.1f} rpm as stated, {found.found_rpm:.1f} rpm by its lines.")
+    elif found.rpm is not None:
         say(f"Shaft speed: {found.rpm:.1f} rpm.")
     figures = {
         "Mean": found.mean,

@@ -10,6 +10,8 @@ from skgearfault._validation import check_choice, check_count, check_positive
 if TYPE_CHECKING:
     import pandas as pd
 
+LEAST_FILL = 0.1  # of a pitch circle by its balls; inches beside millimetres give under 0.04
+
 
 def labelled(orders: dict[str, float], shaft_hz: float) -> "pd.Series":
     """Orders as a series in hertz."""
@@ -235,6 +237,12 @@ class Bearing:
             raise ValueError(
                 f"{self.n_balls} balls of diameter {self.ball_diameter} do not fit on a pitch "
                 f"diameter of {self.pitch_diameter}."
+            )
+        if self.ball_diameter < LEAST_FILL * room:
+            raise ValueError(
+                f"{self.n_balls} balls of diameter {self.ball_diameter} would fill only "
+                f"{self.ball_diameter / room:.0%} of a pitch circle of {self.pitch_diameter}. "
+                "Give both diameters in the same unit."
             )
         if not 0 <= self.contact_angle_deg <= 90:
             raise ValueError(f"contact_angle_deg must be 0 to 90, got {self.contact_angle_deg}.")

@@ -60,6 +60,9 @@ class Inspection:
         The parts that this recording could show. Without findings, only these are found sound.
     notes : list of str
         What was assumed, and what could not be told.
+    found_rpm : float or None
+        The speed that the vibration shows, at which the parts were sought; None if a tachometer
+        gave the speed, or the vibration gave none other than that stated.
     """
 
     file: str
@@ -83,6 +86,7 @@ class Inspection:
     findings: list[dict[str, Any]] | None
     judged: list[str]
     notes: list[str]
+    found_rpm: float | None = None
 
 
 def inspect(
@@ -169,7 +173,7 @@ def inspect(
     live_rows = [reading.rows[k] for k in live]
     rpm = reading.rpm if shaft_hz is None else 60 * float(shaft_hz.mean())
 
-    evidence = result = findings = None
+    evidence = result = findings = found_rpm = None
     judged = []
     if block and geometry and geometry.parts and live:
         if shaft_hz is None:  # beside a faulty sensor, a faulty tachometer was only noted
@@ -182,6 +186,8 @@ def inspect(
         findings = [row | {"channel": numbers[row["channel"]]} for row in result.findings]
         judged = [part for part in geometry.parts if part in result.judged_parts]
         if tacho is None:  # the vibration corrects a speed that is a little off
+            if not np.isclose(evidence.shaft_hz, shaft_hz[0]):
+                found_rpm = 60 * evidence.shaft_hz
             shaft_hz = np.broadcast_to(evidence.shaft_hz, len(shaft_hz))
 
     exact = tacho is not None or result is not None
@@ -205,6 +211,7 @@ def inspect(
         findings=findings,
         judged=judged,
         notes=list(dict.fromkeys(notes)),
+        found_rpm=found_rpm,
     )
     if report is not None and block:
         drawn = gather_evidence(block, geometry, evidence)
