@@ -146,3 +146,13 @@ def test_an_earlier_file_survives_a_refusal_a_full_disk_and_a_kill(tmp_path, mon
     )
     assert subprocess.run([sys.executable, "-c", script, SAVED, path]).returncode == -signal.SIGKILL
     assert path.read_bytes() == b"earlier"
+
+
+def test_a_model_of_format_1_that_was_saved_again_in_format_2_is_the_same():
+    first = load_model(MODELS / "v1-tacho" / "default.skops")
+    again = load_model(MODELS / "resaved" / "v1-tacho-in-format-2.skops")  # by version 0.2.0
+    windows = np.load(MODELS / "v1-tacho" / "simulated_windows.npy")
+    assert_allclose(again.estimator.score_samples(windows), first.estimator.score_samples(windows))
+    assert_allclose(again.reference["Hz"]["spectrum"], first.reference["Hz"]["spectrum"])
+    with pytest.raises(ValueError, match="format 1 cannot adapt"):
+        again.estimator.adapt(windows)

@@ -20,7 +20,7 @@ CALIBRATION_ROWS = 160  # or a sixth of the rows, if that is more, up to the nex
 MOST_CALIBRATION_ROWS = 1000
 
 
-class Lesson(NamedTuple):
+class TrainingPlan(NamedTuple):
     """The rows that weigh something, in an order that ends with those that calibrate."""
 
     order: np.ndarray
@@ -95,9 +95,9 @@ class CalibratedScoreClassifier(ClassifierMixin, BaseEstimator):
             weights = weights * _class_factors(class_weight, y, weights)
         return (2.0 * np.eye(len(self.classes_)) - 1)[labels], weights
 
-    def _plan_lesson(
+    def _plan_training(
         self, X: np.ndarray, y: Any, repeats: np.ndarray, class_weight: Any, fewest_classes: int = 2
-    ) -> Lesson:
+    ) -> TrainingPlan:
         """The rows that calibrate are chosen by class and content, not by their place in ``X``."""
         targets, weights = self._encode(y, repeats, class_weight, fewest_classes)
         order = np.flatnonzero(weights)
@@ -106,11 +106,13 @@ class CalibratedScoreClassifier(ClassifierMixin, BaseEstimator):
         if n_last < len(order):
             ranked = np.lexsort([weights, fingerprints(X), fingerprints(targets)])
             order = ranked[weights[ranked] > 0][_spread_last(len(order), n_last)]
-        return Lesson(order, targets[order], weights[order], repeats[order], n_last)
+        return TrainingPlan(order, targets[order], weights[order], repeats[order], n_last)
 
-    def _calibrate(self, lesson: Lesson, C: float, dual: np.ndarray, corner: np.ndarray) -> float:
+    def _calibrate(
+        self, plan: TrainingPlan, C: float, dual: np.ndarray, corner: np.ndarray
+    ) -> float:
         """The sharpness that suits the leave-one-out scores of a ridge's last rows."""
-        targets, weights, repeats = (part[-lesson.n_last :] for part in lesson[1:4])
+        targets, weights, repeats = (part[-plan.n_last :] for part in plan[1:4])
         diagonal = held_out_diagonal(corner)
         scores = leave_one_out(targets, dual, diagonal, 1 / (C * weights), repeats)
         return fit_sharpness(scores, targets, weights, self.multilabel_)

@@ -91,18 +91,18 @@ class ELMClassifier(CalibratedScoreClassifier):
         self : ELMClassifier
         """
         rows, y, repeats = check_training(self, X, y, sample_weight)
-        lesson = self._plan_lesson(rows, y, repeats, self.class_weight)
+        plan = self._plan_training(rows, y, repeats, self.class_weight)
         check_memory(16.0 * self.n_hidden**2, f"n_hidden={self.n_hidden}", "Lower it.")
         layer = make_generator(self.random_state).uniform(-1, 1, (rows.shape[1] + 1, self.n_hidden))
         self.hidden_weights_, self.hidden_bias_ = layer[:-1], layer[-1]
         self.coef_, dual, diagonal = solve_low_rank(
-            lambda block: self._hidden(rows[lesson.order[block]]),
+            lambda block: self._hidden(rows[plan.order[block]]),
             self.n_hidden,
-            1 / (self.C * lesson.weights),
-            lesson.targets,
-            lesson.n_last,
+            1 / (self.C * plan.weights),
+            plan.targets,
+            plan.n_last,
         )
-        self.sharpness_ = self._calibrate(lesson, self.C, dual, diagonal)
+        self.sharpness_ = self._calibrate(plan, self.C, dual, diagonal)
         return self
 
     def _hidden(self, X: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from skgearfault._blocks import row_blocks
 from skgearfault._compat import COUNT, POSITIVE, StrOptions, fit_context
 from skgearfault._validation import check_choice, check_memory, make_generator
 from skgearfault.classification._algebra import Algebra, choose_algebra
-from skgearfault.classification._base import CalibratedScoreClassifier, Lesson
+from skgearfault.classification._base import CalibratedScoreClassifier, TrainingPlan
 from skgearfault.classification._candidates import SHARED_PAIRS, QueryMemo, derive, fit_candidates
 from skgearfault.classification._distances import (
     COMPILED_PAIRS,
@@ -158,11 +158,11 @@ class KELMClassifier(CalibratedScoreClassifier):
     def _learn(
         self, rows: np.ndarray, y: Any, repeats: np.ndarray, algebra: Any, growing: bool = False
     ) -> Self:
-        lesson, scale = self._prepare(rows, y, repeats, growing)
-        held_out = self._solve(rows, lesson, scale, algebra)
-        self.sharpness_ = self._calibrate(lesson, self.C, *held_out)
+        plan, scale = self._prepare(rows, y, repeats, growing)
+        held_out = self._solve(rows, plan, scale, algebra)
+        self.sharpness_ = self._calibrate(plan, self.C, *held_out)
         kept = slice(None if self.solver_ == "exact" else 0)
-        self.targets_fit_, self.weights_fit_ = lesson.targets[kept] > 0, lesson.repeats[kept]
+        self.targets_fit_, self.weights_fit_ = plan.targets[kept] > 0, plan.repeats[kept]
         return self
 
     def _keeps_its_rows(self) -> bool:
@@ -190,7 +190,7 @@ class KELMClassifier(CalibratedScoreClassifier):
 
     def _prepare(
         self, rows: np.ndarray, y: Any, repeats: np.ndarray, growing: bool = False
-    ) -> tuple[Lesson, float]:
+    ) -> tuple[TrainingPlan, float]:
         """All that C and gamma leave alone: the rows' order, and the value of "scale"."""
         if self.kernel == "precomputed" and rows.shape[0] != rows.shape[1]:
             raise ValueError(f"A precomputed kernel must be square, got shape {rows.shape}.")
@@ -198,28 +198,28 @@ class KELMClassifier(CalibratedScoreClassifier):
             raise ValueError('A precomputed kernel needs solver="exact".')
         given = self.kernel == "precomputed"
         content = rows.sum(axis=1, keepdims=True) if given else rows  # free of the rows' order
-        lesson = self._plan_lesson(content, y, repeats, self.class_weight, 1 if growing else 2)
-        large = len(lesson.order) > EXACT_ROWS and not (given or growing)
+        plan = self._plan_training(content, y, repeats, self.class_weight, 1 if growing else 2)
+        large = len(plan.order) > EXACT_ROWS and not (given or growing)
         self.solver_ = self.solver if self.solver != "auto" else "nystroem" if large else "exact"
         self.center_, variance = weighted_moments(rows, repeats)
         spread = variance[variance > 1e-26 * self.center_**2].sum()  # more than mere rounding
         if self.kernel != "rbf":
             spread += rows.shape[1] * self.center_.var()
-        return lesson, 1 / spread if spread > 1e-300 else 1.0
+        return plan, 1 / spread if spread > 1e-300 else 1.0
 
     def _solve(
-        self, X: np.ndarray, lesson: Lesson, scale: float, algebra: Any, memo: Any = None
+        self, X: np.ndarray, plan: TrainingPlan, scale: float, algebra: Any, memo: Any = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Store the solution, and return what `_calibrate` needs of it."""
         self.gamma_ = float(scale if self.gamma == "scale" else self.gamma)
-        order, targets, ridge = lesson.order, lesson.targets, 1 / (self.C * lesson.weights)
+        order, targets, ridge = plan.order, plan.targets, 1 / (self.C * plan.weights)
         if self.solver_ == "nystroem":
             width = min(self.n_components, len(order))
             check_memory(8.0 * 6 * width**2, f"n_components={width}", "Lower it.")
             self.support_ = make_generator(self.random_state).choice(order, width, replace=False)
             self.X_fit_ = X[self.support_]
             self.dual_coef_, dual, diagonal = solve_nystroem(
-                self._kernel(Algebra()), X, order, self.X_fit_, ridge, targets, lesson.n_last
+                self._kernel(Algebra()), X, order, self.X_fit_, ridge, targets, plan.n_last
             )
             return dual, diagonal
         job = f"The exact solver on {len(order):,} rows"
@@ -227,23 +227,23 @@ class KELMClassifier(CalibratedScoreClassifier):
         given = self.kernel == "precomputed"
         self.support_, self.X_fit_ = order, np.empty(0) if given else X[order]
         gram = Gram(self._kernel(algebra), X if given else self.X_fit_, order, memo)
-        self.dual_coef_, corner = solve_exact(gram, ridge, targets, lesson.n_last)
-        return self.dual_coef_[-lesson.n_last :], corner
+        self.dual_coef_, corner = solve_exact(gram, ridge, targets, plan.n_last)
+        return self.dual_coef_[-plan.n_last :], corner
 
     fit_candidates = fit_candidates
 
     def _share(self, X: Any, y: Any, sample_weight: Any) -> Callable[[dict[str, Any]], Any]:
         algebra = choose_algebra(self.device, X)
         rows, y, repeats = check_training(self, X, y, sample_weight)
-        lesson, scale = self._prepare(rows, y, repeats)
-        shares = self.solver_ == "exact" and len(lesson.order) ** 2 <= 2 * SHARED_PAIRS
-        queries, memo = QueryMemo(len(lesson.order)), dict[Any, Any]()
+        plan, scale = self._prepare(rows, y, repeats)
+        shares = self.solver_ == "exact" and len(plan.order) ** 2 <= 2 * SHARED_PAIRS
+        queries, memo = QueryMemo(len(plan.order)), dict[Any, Any]()
 
         def fit(candidate: dict[str, Any]) -> Any:
             if not shares or candidate.keys() - {"C", "gamma", "degree", "coef0"}:
                 return None
-            model = derive(_Candidate, self, queries=queries, lesson=lesson, **candidate)
-            model.held_out = model._solve(rows, lesson, scale, algebra, memo)
+            model = derive(_Candidate, self, queries=queries, plan=plan, **candidate)
+            model.held_out = model._solve(rows, plan, scale, algebra, memo)
             return model
 
         return fit
@@ -328,12 +328,12 @@ class _Candidate(KELMClassifier):
     """Shares its distances with its generation, and calibrates only if asked for probabilities."""
 
     queries: QueryMemo
-    lesson: Lesson
+    plan: TrainingPlan
     held_out: tuple[np.ndarray, np.ndarray]
 
     @cached_property
     def sharpness_(self) -> float:  # type: ignore[override]
-        return self._calibrate(self.lesson, self.C, *self.held_out)
+        return self._calibrate(self.plan, self.C, *self.held_out)
 
     def _scores(self, X: ArrayLike) -> np.ndarray:
         return self._weigh(*self.queries.recall(X, self._pairs))

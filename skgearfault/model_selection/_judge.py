@@ -11,7 +11,7 @@ from sklearn.exceptions import EfficiencyWarning
 from skgearfault.model_selection._ledger import Ledger
 from skgearfault.model_selection._race import Race
 from skgearfault.model_selection._space import Candidate
-from skgearfault.model_selection._tasks import Crew, Fit, Scoring
+from skgearfault.model_selection._tasks import Fit, FoldPool, Scoring
 
 
 class Steering:
@@ -45,9 +45,9 @@ class Judge:
     """One run's evaluation of candidates. It makes no fit that the ledger already holds."""
 
     def __init__(
-        self, search: Any, ledger: Ledger, crew: Crew, scorer: Any, context: Any, started: float
+        self, search: Any, ledger: Ledger, pool: FoldPool, scorer: Any, context: Any, started: float
     ) -> None:
-        self.search, self.ledger, self.crew, self.context = search, ledger, crew, context
+        self.search, self.ledger, self.pool, self.context = search, ledger, pool, context
         self.steering, self.started = Steering(search, ledger), started
         # A context drags its whole tree to the worker, so none is sent without a listener.
         caller = search if context._callbacks else None
@@ -112,7 +112,7 @@ class Judge:
         if not contexts:
             return True
         batch = [self.ledger.proposals[key][0] for key in keys]
-        for (i, j), fit in self.crew.fit(batch, contexts, self.scoring, self.out_of_time):
+        for (i, j), fit in self.pool.fit(batch, contexts, self.scoring, self.out_of_time):
             trouble = fit.pop("trouble", None)
             fits[i][j] = fit
             if trouble and not self.warned:

@@ -23,7 +23,7 @@ from skgearfault.model_selection._fold import (
 )
 from skgearfault.model_selection._judge import Judge, Steering
 from skgearfault.model_selection._ledger import Ledger, checksum, tabulate
-from skgearfault.model_selection._tasks import Crew, open_pool
+from skgearfault.model_selection._tasks import FoldPool, open_pool
 
 RESULTS = (
     *("cv_results_", "convergence_", "best_index_", "best_params_", "best_score_"),
@@ -116,8 +116,8 @@ class BatchSearchCV(BaseSearchCV):
         context.call_on_fit_task_begin(estimator=self)
         try:
             with open_pool(self.n_jobs, self.pre_dispatch) as parallel:
-                crew = self._make_crew(folds, parallel, scorer, searched)
-                self._search(plan, Judge(self, ledger, crew, scorer, context, started))
+                pool = self._make_crew(folds, parallel, scorer, searched)
+                self._search(plan, Judge(self, ledger, pool, scorer, context, started))
         except BaseException:
             self._publish(ledger)
             raise
@@ -179,14 +179,16 @@ class BatchSearchCV(BaseSearchCV):
         estimator, params = clone(self.estimator), (routed.estimator.fit, routed.scorer.score)
         return [Fold(estimator, X, y, *split, *params) for split in ledger.splits]
 
-    def _make_crew(self, folds: list[Fold], parallel: Any, scorer: Any, searched: set[str]) -> Crew:
+    def _make_crew(
+        self, folds: list[Fold], parallel: Any, scorer: Any, searched: set[str]
+    ) -> FoldPool:
         """Workers whose folds have been through the steps that no candidate changes."""
-        crew = Crew(folds, parallel, self.n_jobs)
+        pool = FoldPool(folds, parallel, self.n_jobs)
         if uses_only_predictions(scorer) and (n := count_fixed_steps(folds[0], searched)):
             prepare = partial(fit_fixed_steps, n_steps=n, score_train=self.return_train_score)
-            folds = list(crew.run((j, prepare) for j in range(len(folds))))
-            return Crew(folds, parallel, self.n_jobs)
-        return crew
+            folds = list(pool.run((j, prepare) for j in range(len(folds))))
+            return FoldPool(folds, parallel, self.n_jobs)
+        return pool
 
     def _publish(self, ledger: Ledger) -> bool:
         """Store the results so far; False if no candidate has a score."""

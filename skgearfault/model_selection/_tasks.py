@@ -40,7 +40,7 @@ def open_pool(n_jobs: int | None, pre_dispatch: int | str) -> Parallel:
     return Parallel(n_jobs, pre_dispatch=pre_dispatch, return_as="generator" if streams else "list")
 
 
-class Crew:
+class FoldPool:
     """The workers of one search, and the folds that they were given."""
 
     def __init__(self, folds: list[Fold], parallel: Parallel, n_jobs: int | None) -> None:
