@@ -116,7 +116,7 @@ class BatchSearchCV(BaseSearchCV):
         context.call_on_fit_task_begin(estimator=self)
         try:
             with open_pool(self.n_jobs, self.pre_dispatch) as parallel:
-                pool = self._make_crew(folds, parallel, scorer, searched)
+                pool = self._make_pool(folds, parallel, scorer, searched)
                 self._search(plan, Judge(self, ledger, pool, scorer, context, started))
         except BaseException:
             self._publish(ledger)
@@ -179,7 +179,7 @@ class BatchSearchCV(BaseSearchCV):
         estimator, params = clone(self.estimator), (routed.estimator.fit, routed.scorer.score)
         return [Fold(estimator, X, y, *split, *params) for split in ledger.splits]
 
-    def _make_crew(
+    def _make_pool(
         self, folds: list[Fold], parallel: Any, scorer: Any, searched: set[str]
     ) -> FoldPool:
         """Workers whose folds have been through the steps that no candidate changes."""
