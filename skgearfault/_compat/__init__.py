@@ -13,8 +13,11 @@ from sklearn.utils.validation import _num_samples as count_rows
 
 __all__ = [
     "COUNT",
+    "FLOATS",
     "METADATA_REQUEST",
+    "NON_NEGATIVE",
     "POSITIVE",
+    "SHARE",
     "Interval",
     "StrOptions",
     "check_input_features",
@@ -29,3 +32,6 @@ __all__ = [
 METADATA_REQUEST = "_metadata_request"  # where set_fit_request and its kin leave their word
 COUNT = Interval(Integral, 1, None, closed="left")
 POSITIVE = Interval(Real, 0, np.inf, closed="neither")
+NON_NEGATIVE = Interval(Real, 0, np.inf, closed="left")
+SHARE = Interval(Real, 0, 1, closed="both")
+FLOATS = [np.float64, np.float32]  # for dtype=: either is kept, and all else becomes the first

@@ -7,10 +7,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skgearfault._blocks import row_blocks
-from skgearfault._compat import check_sample_weight
+from skgearfault._compat import FLOATS, check_sample_weight
 from skgearfault.classification._algebra import to_host
 
-FLOATS = [np.float64, np.float32]
 LARGEST = 1e100  # the squares of features, and their inverses, must stay far inside float64
 COMPILED_PAIRS = 2**22  # from here, a prediction is worth loading numba for
 

@@ -12,6 +12,7 @@ from scipy.special import ndtri, stdtrit
 
 from skgearfault.diagnosis._memory import SAME_SPEED, make_folds
 from skgearfault.diagnosis._reference import Reference, calibrate, excess, prior_variance
+from skgearfault.diagnosis._speeds import distances_to_neighbours
 
 Normal = dict[str, Any]
 Smoother = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -32,9 +33,8 @@ TINY = 1e-6
 
 def _speed_gap(known: np.ndarray, speeds: np.ndarray) -> np.ndarray:
     """The variance of a random walk over speed that is pinned at the known speeds."""
-    known = np.concatenate([[-np.inf], np.sort(known), [np.inf]])
-    above = np.searchsorted(known, speeds)
-    return 1 / (1 / (speeds - known[above - 1] + TINY) + 1 / (known[above] - speeds + TINY))
+    below, above = distances_to_neighbours(known, speeds)
+    return 1 / (1 / (below + TINY) + 1 / (above + TINY))
 
 
 def _hats(knots: np.ndarray, speeds: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Training in noise, as a step of a pipeline."""
 
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from skgearfault._blocks import row_blocks
-from skgearfault._compat import Interval, fit_context
+from skgearfault._compat import SHARE, fit_context
 from skgearfault._noise import NOISE_WINDOWS, make_noisy
 from skgearfault._rows import combination_numbers
 from skgearfault._validation import make_generator
@@ -48,7 +48,7 @@ class NoiseAugmenter(  # type: ignore[call-arg]
     """
 
     _parameter_constraints: dict[str, Any] = {
-        "share": [Interval(Real, 0, 1, closed="both")],
+        "share": [SHARE],
         "snr_db": ["array-like"],
         "speed_channel": [Integral, None],
         "random_state": ["random_state"],

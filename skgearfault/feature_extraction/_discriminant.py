@@ -14,12 +14,10 @@ from sklearn.base import (
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skgearfault._compat import Interval, check_sample_weight, fit_context
+from skgearfault._compat import FLOATS, Interval, check_sample_weight, fit_context
 from skgearfault._rows import combination_numbers
 from skgearfault.classification._distances import encode_labels
 from skgearfault.signal._statistics import ratio
-
-FLOATS = [np.float64, np.float32]
 
 
 class _Classes(NamedTuple):

@@ -3,13 +3,13 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skgearfault._compat import POSITIVE, Interval, StrOptions, fit_context
+from skgearfault._compat import POSITIVE, SHARE, Interval, StrOptions, fit_context
 from skgearfault._limits import MAX_COMPONENTS
 from skgearfault._validation import check_count, make_generator
 from skgearfault.feature_extraction._base import WindowTransformer, check_windows, coherence_names
@@ -42,7 +42,7 @@ class _ComponentEntropy(WindowTransformer):
             Interval(Integral, 1, MAX_COMPONENTS, closed="both"),
             StrOptions({"auto"}),
         ],
-        "corr_threshold": [Interval(Real, 0, 1, closed="both")],
+        "corr_threshold": [SHARE],
         "order": [Integral],
         "delay": [Integral, "array-like"],
         "scales": [Integral, "array-like"],

@@ -15,7 +15,15 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skgearfault._compat import COUNT, POSITIVE, Interval, StrOptions, fit_context
+from skgearfault._compat import (
+    COUNT,
+    FLOATS,
+    NON_NEGATIVE,
+    POSITIVE,
+    Interval,
+    StrOptions,
+    fit_context,
+)
 from skgearfault.feature_extraction._sdae_network import (
     LEAST_EXPLAINED,
     diagnose_failure,
@@ -41,8 +49,6 @@ from skgearfault.feature_extraction._sdae_training import (
 )
 from skgearfault.signal import standardize
 from skgearfault.signal._statistics import mean_product, ratio
-
-FLOATS = [np.float64, np.float32]
 
 
 class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -146,7 +152,7 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     _parameter_constraints = {
         "hidden_layer_sizes": [COUNT, "array-like"],
         "activation": [StrOptions({"logistic", "tanh", "relu"})],
-        "noise_level": [Interval(Real, 0, np.inf, closed="left")],
+        "noise_level": [NON_NEGATIVE],
         "corruption": [StrOptions({"masking", "gaussian", "salt_and_pepper"})],
         "scaling": [StrOptions({"robust", "column", "shared"})],
         "learning_rate": [POSITIVE],
@@ -155,7 +161,7 @@ class SDAETransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         "batch_size": [COUNT],
         "pretrain": ["boolean"],
         "fine_tune": ["boolean", StrOptions({"supervised"})],
-        "label_weight": [Interval(Real, 0, np.inf, closed="left")],
+        "label_weight": [NON_NEGATIVE],
         "unlabelled": [Real, str, None],
         "early_stopping": ["boolean"],
         "validation_fraction": [Interval(Real, 0, 1, closed="neither")],

@@ -1,10 +1,10 @@
 """Transformers for spectra and statistics that need no shaft speed."""
 
-from numbers import Integral, Real
+from numbers import Integral
 
 import numpy as np
 
-from skgearfault._compat import POSITIVE, Interval
+from skgearfault._compat import NON_NEGATIVE, POSITIVE, Interval
 from skgearfault.feature_extraction._base import WindowTransformer, coherence_names
 from skgearfault.signal import (
     STATISTIC_NAMES,
@@ -54,7 +54,7 @@ class LogSpectrumTransformer(WindowTransformer):
         "segment": [Interval(Integral, 2, None, closed="left")],
         "floor": [POSITIVE],
         "denoise": ["boolean"],
-        "coherence": [Interval(Real, 0, np.inf, closed="left")],
+        "coherence": [NON_NEGATIVE],
     }
 
     def __init__(

@@ -197,7 +197,7 @@ class WindowSpectra:
         varying = np.flatnonzero(np.ptp(self.pace, axis=1) > STEADY * self.pace[:, 0])
         if not len(varying):
             return None
-        from skgearfault.signal._orders import steady_speed
+        from skgearfault.signal._orders import steady_speed  # loads numba
 
         signal = self.signal.copy()
         n_times, n_points = signal.shape[-1], self.pace.shape[1]

@@ -45,6 +45,10 @@ class Ledger:
         later = [n_iter for start, n_iter in self.budgets if n_candidates > start]
         return later[-1] if later else self.budgets[0][1]
 
+    def all_fits(self) -> list[Fit]:
+        """Of every candidate, on every fold that it met."""
+        return [fit for own in self.fits.values() for fit in own.values()]
+
     def listed(self) -> list[Hashable]:
         """The candidates that are concluded, or have met every fold."""
         n_splits = len(self.splits)

@@ -123,8 +123,7 @@ class BatchSearchCV(BaseSearchCV):
             raise
         context.call_on_fit_task_end(estimator=self)
 
-        fits = [fit for own in ledger.fits.values() for fit in own.values()]
-        report_fit_failures(fits, self.error_score)
+        report_fit_failures(ledger.all_fits(), self.error_score)
         if not self._publish(ledger):
             raise ValueError(
                 f"All {len(ledger.listed())} candidates failed or scored NaN on some fold. "
@@ -196,8 +195,7 @@ class BatchSearchCV(BaseSearchCV):
         if np.isnan(means).all():
             return False
         self.convergence_ = np.fmax.accumulate(means)
-        fits = (fit for own in ledger.fits.values() for fit in own.values())
-        self.multimetric_ = any(isinstance(fit["test_scores"], dict) for fit in fits)
+        self.multimetric_ = any(isinstance(fit["test_scores"], dict) for fit in ledger.all_fits())
         self.cv_results_ = tabulate(self, ledger)
         self._choose_best()
         return True

@@ -1,19 +1,31 @@
 """One searcher for each optimiser."""
 
 from inspect import Parameter, signature
-from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
 
-from skgearfault._compat import POSITIVE, Interval
+from skgearfault._compat import NON_NEGATIVE, POSITIVE, SHARE
 from skgearfault.model_selection._search import SwarmSearchCV
 from skgearfault.model_selection._space import Candidate, SearchSpace
 from skgearfault.optimize import PSO, QPSO, SAPSO, SSA, Optimizer, PublishedSSA
 
 Searcher = TypeVar("Searcher", bound=type[SwarmSearchCV])
-SHARE = Interval(Real, 0, 1, closed="both")
-NON_NEGATIVE = Interval(Real, 0, np.inf, closed="left")
+SPARROW_CONSTRAINTS = {
+    **SwarmSearchCV._parameter_constraints,
+    "producer_share": [SHARE],
+    "scout_share": [SHARE],
+    "starving_share": [SHARE],
+    "safety_threshold": [SHARE],
+}
+PARTICLE_CONSTRAINTS = {
+    **SwarmSearchCV._parameter_constraints,
+    "inertia": [NON_NEGATIVE],
+    "cognitive": [NON_NEGATIVE],
+    "social": [NON_NEGATIVE],
+    "max_speed": [POSITIVE, None],
+    "jitter": [NON_NEGATIVE, None],
+}
 
 
 def _spell_out(cls: Searcher) -> Searcher:
@@ -92,14 +104,7 @@ class SSASearchCV(SwarmSearchCV):
     True
     """
 
-    _parameter_constraints = {
-        **SwarmSearchCV._parameter_constraints,
-        "producer_share": [SHARE],
-        "scout_share": [SHARE],
-        "starving_share": [SHARE],
-        "safety_threshold": [SHARE],
-        "least_step": [NON_NEGATIVE],
-    }
+    _parameter_constraints = {**SPARROW_CONSTRAINTS, "least_step": [NON_NEGATIVE]}
 
     def __init__(
         self,
@@ -149,13 +154,7 @@ class PublishedSSASearchCV(SwarmSearchCV):
     (20,)
     """
 
-    _parameter_constraints = {
-        **SwarmSearchCV._parameter_constraints,
-        "producer_share": [SHARE],
-        "scout_share": [SHARE],
-        "starving_share": [SHARE],
-        "safety_threshold": [SHARE],
-    }
+    _parameter_constraints = SPARROW_CONSTRAINTS
 
     def __init__(
         self,
@@ -219,15 +218,7 @@ class SAPSOSearchCV(SwarmSearchCV):
     True
     """
 
-    _parameter_constraints = {
-        **SwarmSearchCV._parameter_constraints,
-        "inertia": [NON_NEGATIVE],
-        "min_inertia": [NON_NEGATIVE],
-        "cognitive": [NON_NEGATIVE],
-        "social": [NON_NEGATIVE],
-        "max_speed": [POSITIVE, None],
-        "jitter": [NON_NEGATIVE, None],
-    }
+    _parameter_constraints = {**PARTICLE_CONSTRAINTS, "min_inertia": [NON_NEGATIVE]}
 
     def __init__(
         self,
@@ -282,14 +273,7 @@ class PSOSearchCV(SwarmSearchCV):
     (20,)
     """
 
-    _parameter_constraints = {
-        **SwarmSearchCV._parameter_constraints,
-        "inertia": [NON_NEGATIVE],
-        "cognitive": [NON_NEGATIVE],
-        "social": [NON_NEGATIVE],
-        "max_speed": [POSITIVE, None],
-        "jitter": [NON_NEGATIVE, None],
-    }
+    _parameter_constraints = PARTICLE_CONSTRAINTS
 
     def __init__(
         self,

@@ -161,7 +161,7 @@ class Model:
         str
             "ok", "no_signal" or "clipped".
         """
-        return window_status(x, channel < len(self.never_hiss) and self.never_hiss[channel])
+        return window_status(x, channel, self.never_hiss)
 
     def assess(self, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The classifier's word on each window.

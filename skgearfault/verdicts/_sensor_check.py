@@ -56,10 +56,11 @@ class SensorResult:
         return [(str(row[k]), self.channels[k]) for row, k in zip(faulty, first, strict=True)]
 
 
-def window_status(x: np.ndarray, never_hiss: bool) -> str:
+def window_status(x: np.ndarray, sensor: int, never_hiss: Sequence[bool]) -> str:
     """White noise is a dead sensor only on a channel that never showed any in training."""
     status = sensor_status(x)
-    return "no_signal" if status == "ok" and never_hiss and is_hiss(x) else status
+    strict = sensor < len(never_hiss) and never_hiss[sensor]
+    return "no_signal" if status == "ok" and strict and is_hiss(x) else status
 
 
 def check_sensors(block: Block, window: int, never_hiss: Sequence[bool]) -> SensorResult:
@@ -68,8 +69,7 @@ def check_sensors(block: Block, window: int, never_hiss: Sequence[bool]) -> Sens
     status = np.full(recorded.shape[:2], "no_signal")
     for sensor, samples in enumerate(block.raw):
         if not is_hum(samples[: int(HUM_S * block.raw_fs)], block.raw_fs):
-            strict = sensor < len(never_hiss) and never_hiss[sensor]
-            status[:, sensor] = [window_status(x, strict) for x in recorded[:, sensor]]
+            status[:, sensor] = [window_status(x, sensor, never_hiss) for x in recorded[:, sensor]]
     return SensorResult(
         channels=[str(channel) for channel in block.channels],
         times=block.start_s + np.arange(len(recorded)) * window / block.fs,

@@ -83,7 +83,7 @@ def name_lines(
     if shaft_hz is not None:
         mean_hz = float(shaft_hz.mean())
         if np.ptp(shaft_hz) > STEADY * mean_hz:
-            from skgearfault.signal._orders import steady_speed
+            from skgearfault.signal._orders import steady_speed  # loads numba
 
             x = steady_speed(x[np.newaxis], shaft_hz)[0]
     blur, lines = 0.2 * max(1, fs / len(x)), []  # hertz

@@ -74,19 +74,20 @@ def _group(given: Sequence[File]) -> dict[Path, list[str] | None]:
 
 
 def _list_stretch(folder: Path, files: list[str] | None) -> _Stretch:
+    index = find_index(folder)
     if files is None:
         table = list_folder(folder)
         paths = {name: str(folder / name) for name in table["file"]}
     else:
         paths = {Path(path).name: path for path in files}
-    if files is not None or not find_index(folder):  # an index further up may speak for them
+    if files is not None or not index:  # an index further up may speak for them
         table = pd.DataFrame([{"file": name} | look_up(folder / name) for name in paths])
     table.index = list(paths)
     stated = time_columns(table)
     unlisted = table.drop(columns="file").isna().all(axis=1) & bool(stated)
     lost = [paths[name] for name in table.index[unlisted]]
     try:
-        table = sort_by_time(table[~unlisted], find_index(folder) or folder)
+        table = sort_by_time(table[~unlisted], index or folder)
     except DataSetError:
         # A shell puts 10.wav before 2.wav, so the alphabet's order is not the user's.
         if files is None or stated or (len(files) > 1 and files == sorted(files)):

@@ -17,7 +17,7 @@ from unicodedata import normalize
 import pandas as pd
 
 from skgearfault._atomic import File
-from skgearfault.datasets._files._times import sort_by_time
+from skgearfault.datasets._files._times import EXTENSION, sort_by_time
 from skgearfault.exceptions import DataSetError
 from skgearfault.io import read_index
 
@@ -110,8 +110,7 @@ def _find_unlisted(folder: Path, listed: Iterable[str]) -> list[str]:
 
 
 def _ending(name: str) -> str:
-    """The extension, which the seconds of a name such as 2004.02.12.10.32.39 are not."""
-    found = re.search(r"\.[A-Za-z]\w*$", name)
+    found = EXTENSION.search(name)
     return found[0].casefold() if found else ""
 
 
