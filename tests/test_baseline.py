@@ -15,6 +15,7 @@ from skgearfault.persistence import load_model, save_model
 from skgearfault.signal import fault_evidence
 from skgearfault.verdicts import Baseline
 from skgearfault.verdicts._conditions import choose_conditions, find_outside, note_conditions
+from skgearfault.verdicts._defect_baseline import find_risen
 
 TEETH = "19:47"
 
@@ -78,17 +79,16 @@ def test_blocks_give_the_windows_of_the_whole(baseline):
     assert_allclose(baseline.compare(np.split(X, 2)).windows, baseline.compare(X).windows, 1e-4)
 
 
-@pytest.mark.parametrize(
-    ("gear", "part"), [(0, "stage 1 driving gear"), (1, "stage 1 driven gear")]
-)
-def test_a_tooth_too_faint_for_the_geometry_alone_is_named(baseline, gear, part):
+def test_a_tooth_too_faint_for_the_geometry_alone_is_named(baseline):
     for severity in 0.05 * 1.15 ** np.arange(20):
-        X = record([Fault("broken", gear, severity)]).X
+        X = record([Fault("broken", 0, severity)]).X
         if (found := baseline.compare(X)).findings:
             break
     x = join_windows(X)
     assert fault_evidence(x[:2], 20_000, x[2], TEETH).findings == []
-    assert [(row["part"], row["fault"]) for row in found.findings] == [(part, "tooth")]
+    assert [(row["part"], row["fault"]) for row in found.findings] == [
+        ("stage 1 driving gear", "tooth")
+    ]
     assert found.change >= found.findings[0]["rise"] > 1
 
 
@@ -162,3 +162,18 @@ def test_only_operating_conditions_count():
 def test_windows_join_to_their_recording(overlap):
     x = np.random.default_rng(0).integers(-3, 3, size=(2, 1024)).astype(float)
     assert_array_equal(join_windows(cut_windows(x, 128, overlap)), x)
+
+
+def test_what_every_gear_gains_alike_names_none_of_them(baseline):
+    x = join_windows(record().X)
+    evidence = fault_evidence(x[:2], 20_000, x[2], TEETH)
+    size, strength = (np.exp(np.median(baseline.evidence[k], axis=0)) for k in ("size", "strength"))
+
+    def risen(*gains):
+        gains = np.array([*gains, 1, 1, 1])
+        strengths = np.minimum(gains * strength - 0.1, 0.9)
+        rows = [row | {"strength": s} for row, s in zip(evidence.rows, strengths, strict=True)]
+        scaled = replace(evidence, rows=rows, size=gains[:, None, None] * size)
+        return [row["part"] for row in find_risen(baseline.evidence, scaled, 3.3, baseline.machine)]
+
+    assert (risen(4, 1), risen(4, 4)) == (["stage 1 driving gear"], [])

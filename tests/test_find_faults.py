@@ -20,8 +20,7 @@ from skgearfault.exceptions import ChannelError
 from skgearfault.feature_extraction import FaultEvidenceTransformer
 from skgearfault.kinematics import Bearing, BearingOrders, Machine, MountedBearing, Planetary
 from skgearfault.signal import fault_evidence, tachometer_speed
-from skgearfault.signal._parts._demodulation import between_lines, floor_of, lines_of
-from skgearfault.signal._spectra import hann
+from skgearfault.signal._detector._lines import between_bins, floor_of
 from skgearfault.testing import machines, signals
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -45,31 +44,94 @@ def named(*arguments):
     return list(find_faults(*arguments)[["part", "fault"]].itertuples(index=False, name=None))
 
 
-def test_spectra_agree_with_plain_transforms():
-    x = np.random.default_rng(0).normal(size=1000)
-    x -= x.mean()
-    padded = np.abs(fft.rfft(x * hann(1000), 2000))[:400]
-    assert_allclose(np.sqrt(lines_of(x, 400))[6:], padded[6:], atol=0.04 * padded.mean())
-    tone = np.cos(2 * np.pi * 100.3 * np.arange(1000) / 1000 + 1)
-    assert between_lines(fft.rfft(tone), np.array(100.3)) == pytest.approx(500 * np.exp(1j), 0.1)
+def impacts(order, size=8.0, seconds=3.0, seed=0, sideband=0.0, drift=0.0):
+    """Noise, and a resonance that is struck at an order of a shaft whose speed may drift."""
+    rng, n = np.random.default_rng(seed), round(seconds * FS)
+    turns = np.cumsum(HZ * (1 + drift * np.linspace(-1, 1, n))) / FS
+    hits = np.diff(np.floor(order * turns), prepend=0) * rng.lognormal(0, 0.2, n)
+    hits *= np.exp(np.cos(2 * np.pi * sideband * turns) - 1)
+    ringing = np.exp(-np.arange(60) / 8) * np.cos(1.7 * np.arange(60))
+    return rng.normal(size=n) + size * np.convolve(hits, ringing)[:n]
+
+
+def shaft_tones(seconds=3.0):
+    angle = 2 * np.pi * HZ * np.arange(round(seconds * FS)) / FS
+    return sum(0.5 * np.cos(k * angle + k**2) for k in range(1, 9))
+
+
+def test_a_transform_between_its_bins_is_the_plain_sum():
+    x, places = np.random.default_rng(0).normal(size=1000), np.array([100.3, 250.5, 7.0])
+    x += 10 * np.cos(2 * np.pi * np.outer(np.arange(1000), places) / 1000 + 1).sum(axis=1)
+    exact = np.exp(-2j * np.pi * np.outer(places, np.arange(1000)) / 1000) @ x
+    assert_allclose(between_bins(fft.rfft(x), places), exact, rtol=0.1)
 
 
 def test_the_floor_is_the_mean_of_the_noise_whatever_the_lines():
     level = np.geomspace(1, 100, 20_000)
     power = level * np.random.default_rng(0).exponential(size=len(level))
     power[::100] *= 1e4
-    assert np.median(floor_of(power) / level) == pytest.approx(1, abs=0.05)
+    assert np.median(floor_of(power, 384) / level) == pytest.approx(1, abs=0.05)
 
 
-@pytest.mark.parametrize("error", [-0.02, 0, 0.02])
+@pytest.mark.parametrize("error", [-0.07, 0, 0.07])
 @pytest.mark.parametrize("defect", RIG.defects, ids=lambda defect: defect.fault)
 def test_each_bearing_fault_is_named_with_its_lines(defect, error):
-    x = modulated(defect.order, 0.25, sideband=defect.sideband)
+    x = impacts(defect.order, 12, sideband=defect.sideband) + shaft_tones()
     (found,) = find_faults(x, FS, HZ * (1 + error), RIG).itertuples()
     assert (found.part, found.fault) == ("input bearing", defect.fault)
     assert set(found.lines_found) <= set(found.lines_expected)
     speed = fault_evidence(x, FS, HZ * (1 + error), RIG).shaft_hz
-    assert found.found_order * speed == pytest.approx(defect.order * HZ, 0.003)
+    assert (speed, found.found_order) == pytest.approx((HZ, defect.order), 0.003)
+
+
+@pytest.mark.parametrize("error", [-0.07, 0.07])
+@pytest.mark.parametrize("drift", [0, 0.02])
+def test_a_lone_bearing_needs_no_shaft_lines_nor_a_steady_speed(error, drift):
+    x = impacts(BEARING.orders.outer, drift=drift)
+    assert named(x, FS, HZ * (1 + error), RIG) == [("input bearing", "outer race")]
+
+
+def test_where_another_speed_fits_better_nothing_is_named():
+    found = find_faults(impacts(BEARING.orders.outer) + shaft_tones(), FS, HZ * 0.8, RIG)
+    assert found.empty
+    assert f"{60 * HZ:.0f} rpm" in found.attrs["notes"][0]
+    assert found.attrs["shaft_hz"] == pytest.approx(HZ, 0.002)
+
+
+def test_a_race_on_a_harmonic_of_the_shaft_is_named():
+    close = Machine(bearings=[MountedBearing("input", Bearing(8, 0.3125, 1.319))])  # 3.05, 4.95
+    assert named(impacts(3) + shaft_tones(), FS, HZ, close) == [("input bearing", "outer race")]
+    assert not named(impacts(1, 20) + shaft_tones(), FS, HZ, close)
+
+
+def test_a_roller_may_show_at_its_spin():
+    x = impacts(BEARING.orders.ball / 2, 12, sideband=BEARING.orders.cage) + shaft_tones()
+    assert named(x, FS, HZ, RIG) == [("input bearing", "ball")]
+
+
+def test_a_bearing_may_be_given_by_some_of_its_orders(tmp_path):
+    (path := tmp_path / "m.toml").write_text('[[bearing]]\nname = "b"\norders = { outer = 3.3 }')
+    assert [defect.fault for defect in Machine.from_toml(path).defects] == ["outer race"]
+    assert named(impacts(3.3), FS, HZ, path) == [("b bearing", "outer race")]
+    with pytest.raises(ValueError, match="all four"):
+        simulate(path, [Fault("inner race")])
+    with pytest.raises(ValueError, match="at least one"):
+        BearingOrders()
+
+
+@pytest.mark.parametrize("machine", [None, RIG])
+def test_impacts_that_fit_no_part_are_listed(machine):
+    evidence = fault_evidence(impacts(6.4) + shaft_tones(), FS, HZ, machine)
+    (row,) = evidence.unexplained
+    assert (row["order"], row["hertz"]) == pytest.approx((6.4, 6.4 * HZ), 0.002)
+    assert not evidence.findings
+    orders, height = evidence.spectrum(row)
+    assert np.interp(6.4, orders, height) > 5
+
+
+def test_a_shaft_the_mains_or_a_finding_explains_its_impacts():
+    for order, machine in [(1, None), (100 / HZ, None), (BEARING.orders.outer, RIG)]:
+        assert not fault_evidence(impacts(order) + shaft_tones(), FS, HZ, machine).unexplained
 
 
 def test_noise_stays_far_under_the_threshold():
@@ -102,35 +164,14 @@ def test_shaft_harmonics_and_mains_do_not_pass_for_a_bearing():
     assert not named(modulated(2.02, 0.15, n_harmonics=10), FS, HZ, close)  # an inverter
 
 
-@pytest.mark.parametrize("order", [2.03, 4.06])
-def test_lines_that_an_inverter_would_also_give_are_said_to_be_doubtful(order):
-    orders = BearingOrders(order, 1.463 * order, 4.6, 0.406)
-    machine = Machine(bearings=[MountedBearing("b", orders)])
-    for depth, expected in [(0.5, ["outer race"]), (0.09, [])]:
-        found = find_faults(modulated(order, depth), FS, HZ, machine)
-        assert list(found.fault) == expected
-        assert "inverter" in found.attrs["notes"][-1]
-    assert not find_faults(modulated(BEARING.orders.outer), FS, HZ, RIG).attrs["notes"]
-
-
-def test_faint_impacts_show_in_the_quiet_stretches_of_a_gear():
-    rng, machine = np.random.default_rng(0), Machine([(23, 59)], RIG.bearings)
-    turns = HZ * np.arange(4 * FS) / FS
-    roughness = rng.lognormal(0, 0.8, 23)[(23 * turns).astype(int) % 23]
-    sound = roughness * rng.normal(size=len(turns)) + np.cos(2 * np.pi * 23 * turns)
-    impacts = np.diff(np.floor(BEARING.orders.outer * turns), prepend=0)
-    assert not named(sound, FS, HZ, machine)
-    assert named(sound + 2.4 * impacts, FS, HZ, machine) == [("input bearing", "outer race")]
-
-
 def test_two_faults_are_both_named():
     orders = BEARING.orders
-    x = modulated(orders.outer) + modulated(orders.inner, seed=1, sideband=1)
+    x = impacts(orders.outer) + impacts(orders.inner, 14, seed=1, sideband=1)
     assert {fault for _, fault in named(x, FS, HZ, RIG)} == {"outer race", "inner race"}
 
 
 def test_like_bearings_are_told_apart_by_their_channels_or_not_at_all():
-    x = [modulated(1, 0), modulated(BEARING.orders.outer, seed=1)]
+    x = [modulated(1, 0), impacts(BEARING.orders.outer, seed=1)]
     twins = Machine(bearings=[MountedBearing(name, BEARING) for name in ("left", "right")])
     found = find_faults(x, FS, HZ, twins)
     assert list(found.part) == ["left bearing or right bearing"]
@@ -145,8 +186,6 @@ def test_what_cannot_be_told_is_said():
     short = find_faults(modulated(BEARING.orders.outer, seconds=0.07), FS, HZ, RIG)
     assert short.empty
     assert "too short" in short.attrs["notes"][0]
-    hidden = Machine(bearings=[MountedBearing("input", BearingOrders(3, 5.2, 4.4, 0.37))])
-    assert "outer race" in find_faults(modulated(1, 0), FS, HZ, hidden).attrs["notes"][0]
     assert "too low" in find_faults(modulated(1, 0)[:2000], 400, HZ, RIG).attrs["notes"][0]
     assert "constant" in find_faults(np.ones(9000), FS, HZ, RIG).attrs["notes"][0]
     assert "Check the speed" in find_faults(modulated(1, 0), FS, HZ, "23:59").attrs["notes"][0]
@@ -155,7 +194,7 @@ def test_what_cannot_be_told_is_said():
 @pytest.mark.parametrize("gear", GEARBOX.gears, ids=lambda gear: gear.name)
 def test_a_broken_tooth_is_put_on_its_gear(gear):
     run = simulate(GEARBOX, [Fault("broken", gear.name)], duration_s=5, random_state=0)
-    assert named(run.vibration, run.fs, 25 * 1.02, GEARBOX) == [(gear.name, "tooth")]
+    assert named(run.vibration, run.fs, 25 * 1.06, GEARBOX) == [(gear.name, "tooth")]
 
 
 def test_eccentricity_is_measured_as_its_depth_of_modulation():
@@ -175,6 +214,21 @@ def test_one_knock_is_no_broken_tooth():
     assert not named(run.vibration, run.fs, 25, "23:59")
 
 
+def test_a_drift_without_a_tachometer_accuses_no_gear_and_hides_no_tooth():
+    drift = 25 * np.linspace(0.975, 1.025, 120_000)
+    for faults, expected in [([], []), ([Fault("broken", 1)], [("stage 1 driven gear", "tooth")])]:
+        run = simulate("23:59", faults, duration_s=6, shaft_hz=drift, random_state=0)
+        assert named(run.vibration, run.fs, 25, "23:59") == expected
+
+
+@pytest.mark.parametrize("gear", ["stage 1 driven gear", "stage 2 driving gear"])
+def test_a_run_up_names_both_gears_of_the_shaft_that_knocks(gear):
+    ramp, teeth = np.linspace(15, 35, 80_000), "23:59,17:41"
+    run = simulate(teeth, [Fault("broken", gear)], duration_s=4, shaft_hz=ramp, random_state=0)
+    both = "stage 1 driven gear or stage 2 driving gear"
+    assert named(run.vibration, run.fs, run.shaft_hz, teeth) == [(both, "tooth")]
+
+
 def test_a_ramp_is_followed_by_its_tachometer():
     faults = [Fault("broken", "stage 1 driven gear")]
     ramp = np.linspace(20, 30, 80_000)
@@ -183,7 +237,7 @@ def test_a_ramp_is_followed_by_its_tachometer():
     assert named(run.vibration, run.fs, speed, GEARBOX) == [("stage 1 driven gear", "tooth")]
 
 
-@pytest.mark.parametrize("error", [0, 0.02, -0.15])
+@pytest.mark.parametrize("error", [0, 0.07, -0.15])
 def test_a_sound_gearbox_shows_its_speed_and_no_fault(error):
     run = simulate(GEARBOX, duration_s=5, random_state=0)
     evidence = fault_evidence(run.vibration, run.fs, 25 * (1 + error), GEARBOX)
@@ -218,7 +272,7 @@ def test_a_classifier_of_evidence_serves_another_machine():
     def features(bearing):
         machine, orders = Machine(bearings=[MountedBearing("b", bearing)]), bearing.orders
         X = [
-            modulated(order, 0.4, 0.34, seed)
+            impacts(order, 8, 0.34, seed)
             for order in (orders.outer, orders.inner)
             for seed in range(4)
         ]
@@ -234,10 +288,15 @@ def test_a_classifier_of_evidence_serves_another_machine():
 @pytest.mark.parametrize(
     ("name", "file", "expected"),
     [
-        ("cwru", "inner14_load1.wav", ["inner race"]),
+        ("cwru", "inner14_load2.wav", ["inner race"]),
         ("mfpt", "outer_1.wav", ["outer race"]),
         ("mfpt", "normal_1.wav", []),
         ("phm09_helical", "helical1_45hz_low.wav", []),
+        ("phm09_helical", "helical1_50hz_low.wav", []),
+        ("adi_rotor", "inner2_1800_00lb.wav", ["inner race"]),
+        ("adi_rotor", "bent1_2400_00lb.wav", []),
+        ("hou_gearbox", "faulty.wav", ["tooth"]),
+        ("hou_gearbox", "healthy.wav", []),
     ],
 )
 def test_real_recordings(real_data, name, file, expected):

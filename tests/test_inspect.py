@@ -150,4 +150,22 @@ def test_the_speed_that_the_lines_show_stands_beside_the_stated_one(tmp_path):
     np.save(path := tmp_path / "a.npy", run.vibration)
     found = inspect(path, fs=run.fs, rpm=1500, machine="23:59")
     assert (found.rpm, found.found_rpm) == pytest.approx((1500, 1461), abs=1)
-    assert inspect(path, fs=run.fs, rpm=1500).found_rpm is None
+    assert inspect(path, fs=run.fs).found_rpm is None
+
+
+def test_impacts_are_listed_and_plotted_without_a_machine(tmp_path):
+    run = simulate(
+        Machine(bearings=RIG.bearings), [Fault("outer race")], n_channels=2, random_state=0
+    )
+    np.save(path := tmp_path / "a.npy", run.vibration)
+    found = inspect(path, fs=run.fs, rpm=1500, channels=[1], report=tmp_path / "a.html")
+    (row,) = found.unexplained
+    assert (row["order"], row["hertz"], row["channel"]) == pytest.approx((3.585, 89.6, 1), 0.02)
+    assert "no known part explains" in found.summary
+    assert "Lines of the unknown part" in (tmp_path / "a.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("unit", "order"), [("intermediate_speed", 3.705), ("planet", 4.716)])
+def test_faults_from_the_field_show_without_a_machine(real_data, unit, order):
+    found = inspect(real_data / "mfpt_field" / f"{unit}.wav")
+    assert found.unexplained[0]["order"] == pytest.approx(order, 0.003)

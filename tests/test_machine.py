@@ -104,7 +104,7 @@ def test_the_gears_of_a_stage_pass_teeth_at_one_rate(machine):
         ("outer = 3.052", "outer = 5.1", "swapped"),
         ("ball = 3.984", "ball = 1.992", "ball's spin. Give twice that, 3.984"),
         ("cage = 0.382", "cage = 11.4", "not hertz"),
-        (", cage = 0.382", "", "orders: It lacks cage"),
+        ("cage = 0.382", "cage = 0", "orders: cage must be"),
         ('channel = "belt side"', 'channel = "belt"', "'belt', but no"),
         ('channel = "belt side"', "channel = 2", "channels listed are 0 to 1"),
         ('unit = "g"', 'unit = "volt"', r"channel\]\] 2.*unit must be one of"),

@@ -10,6 +10,7 @@ from skgearfault import signal
 from skgearfault.datasets import Block
 from skgearfault.datasets._sensors import sensor_names, sensor_scales
 from skgearfault.kinematics import Machine
+from skgearfault.signal._detector._evidence import curve_name
 
 N_POINTS = 1024
 LONGEST_S = 10.0  # of a block, enough for any spectrum that a page can show
@@ -121,14 +122,13 @@ def gather_evidence(
     speeds = block.shaft_hz[-shown.shape[1] :]
     if parts is not None:  # the vibration corrects a speed that is a little off
         speeds, hertz = speeds * (parts.shaft_hz / hertz), parts.shaft_hz
-    if machine is None:
-        return replace(evidence, rpm=60 * hertz, lines={"shaft 1": hertz})
+    machine = machine or Machine()
     curves |= _mesh_zooms(shown, fs, speeds, machine, hertz)
     return replace(
         evidence,
         rpm=60 * hertz,
         lines={name: order * hertz for name, order in machine.orders.items()},
-        marked=[] if parts is None else mark_findings(parts, parts.findings),
+        marked=[] if parts is None else mark_findings(parts, parts.findings + parts.unexplained),
     )
 
 
@@ -138,15 +138,22 @@ def mark_findings(
     """Each finding with its lines in hertz, and the spectrum that shows it."""
     marked = []
     for row in findings:
-        if (row["part"], row["fault"]) in parts.curves:  # or else it is from another block
+        if curve_name(row) in parts.curves:  # or else it is from another block
             lines = {
                 k: np.multiply(row[f"lines_{k}"], parts.shaft_hz) for k in ("expected", "found")
             }
             curve = np.array(parts.spectrum(row)) * [[parts.shaft_hz], [1]]
             marked.append(
-                (row | lines, curve[:, curve[0] <= 1.5 * lines["expected"].max(initial=0)])
+                (
+                    _caption(row) | row | lines,
+                    curve[:, curve[0] <= 1.5 * lines["expected"].max(initial=0)],
+                )
             )
     return marked
+
+
+def _caption(row: dict[str, Any]) -> dict[str, str]:
+    return {"part": "unknown part", "fault": f"impacts at order {row['order']:.4g}"}
 
 
 def spectra(windows: np.ndarray, fs: float, segment: int) -> Curves:

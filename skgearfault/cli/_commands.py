@@ -53,12 +53,10 @@ def demo(as_json: bool, report: str | None, **options: Any) -> None:
 @shared(*GEOMETRY, *READING, "--report", "--strict", "--json")
 def inspect(file: str, as_json: bool, strict: bool, **options: Any) -> None:
     """Describe one recording; with a machine, name its damaged parts."""
-    if strict and not (options["machine"] or options["gearbox"]):
-        raise click.UsageError("--strict needs --machine or --teeth.")
     found = workflows.inspect(file, **given(options))
     show.as_json(asdict(found)) if as_json else tables.inspection(found)
     broken = {"no_signal", "clipped"} & set(found.status)
-    _finish([], strict and bool(found.findings or broken or not found.judged))
+    _finish([], strict and bool(found.findings or found.unexplained or broken or not found.judged))
 
 
 @cli.command()

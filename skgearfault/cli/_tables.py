@@ -67,6 +67,13 @@ def inspection(found: Any) -> None:
         ]
         say("")
         table(["Part", "Fault", "Lines found (orders)", "Channel", "Times the threshold"], rows, 3)
+    if found.unexplained:
+        rows = [
+            [f"{row['order']:.3f}", f"{row['hertz']:.4g}", row["channel"], f"{row['strength']:.1f}"]
+            for row in found.unexplained
+        ]
+        say("")
+        table(["Unexplained impacts (order)", "Hertz", "Channel", "Times the threshold"], rows)
     say(*found.notes, found.summary)
 
 

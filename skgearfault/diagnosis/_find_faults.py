@@ -10,17 +10,18 @@ COLUMNS = [
     *("part", "fault", "strength", "channel", "band_hz", "spectrum", "order", "found_order"),
     *("lines_expected", "lines_found", "heights_db", "height_db"),
 ]
+SOUND = pd.DataFrame(columns=COLUMNS)  # copied in a tenth of the time that it takes to make
 
 
 def find_faults(x: ArrayLike, fs: float, shaft_hz: ArrayLike, machine: MachineLike) -> pd.DataFrame:
     """Name the damaged parts of a machine from one recording, with no training.
 
-    The speed is first corrected from the shaft and mesh harmonics, and the signal is whitened.
+    The speed, and any slow drift of it, is first fitted to the vibration. A few measures that mean
+    the same on any machine are then taken of each defect, and a learned decision weighs them.
 
     - A bearing fault is a family of harmonics in the envelope spectrum of some band, within the
-      slip of a real bearing. Lines of shafts, meshes, mains and inverter are taken out first,
-      and the family must be both clear of the noise and deeper than a sound bearing's.
-    - A damaged tooth is one angle that stands out of the gear's synchronous average.
+      slip of a real bearing. It must be clear of the noise, and deeper than a sound bearing's.
+    - A damaged tooth is one angle that outweighs the rest of the gear's synchronous average.
     - Eccentricity is a smooth swell of the mesh tones once in each turn of the gear.
 
     Wear is never named: it shows only against a baseline.
@@ -32,8 +33,8 @@ def find_faults(x: ArrayLike, fs: float, shaft_hz: ArrayLike, machine: MachineLi
     fs : float
         Sampling rate in hertz.
     shaft_hz : float or array-like of shape (n_times,)
-        Speed of shaft 1 in hertz. It may be off by up to 3%. If it varies, give it for each
-        sample, as `signal.tachometer_speed` does.
+        Speed of shaft 1 in hertz. It may be off by up to 8%, and drift slowly by a few per cent.
+        If it varies more, give it for each sample, as `signal.tachometer_speed` does.
     machine : Machine, str or path
         The geometry, or anything that `kinematics.as_machine` takes.
 
@@ -41,8 +42,9 @@ def find_faults(x: ArrayLike, fs: float, shaft_hz: ArrayLike, machine: MachineLi
     -------
     pandas.DataFrame
         One row for each fault found, strongest first; none for a sound machine.
-        ``attrs["notes"]`` says in words what the recording could not tell. Orders count turns
-        of shaft 1. The columns are:
+        ``attrs["notes"]`` says in words what the recording could not tell, and
+        ``attrs["shaft_hz"]`` is the speed that was found. Orders count turns of shaft 1. The
+        columns are:
 
         - ``part``, such as "input bearing"; parts that cannot be told apart are joined by "or";
         - ``fault``: "outer race", "inner race", "ball", "cage", "tooth" or "eccentricity";
@@ -68,6 +70,6 @@ def find_faults(x: ArrayLike, fs: float, shaft_hz: ArrayLike, machine: MachineLi
     0  input bearing  outer race
     """
     evidence = fault_evidence(x, fs, shaft_hz, machine)
-    table = pd.DataFrame(evidence.findings, columns=COLUMNS)
-    table.attrs["notes"] = evidence.notes
+    table = pd.DataFrame(evidence.findings, columns=COLUMNS) if evidence.findings else SOUND.copy()
+    table.attrs = {"notes": evidence.notes, "shaft_hz": evidence.shaft_hz}
     return table

@@ -172,13 +172,15 @@ class Planetary:
 class BearingOrders:
     """A rolling bearing as a catalogue gives it, in turns of its own shaft.
 
+    Any of the four may be left out. That fault is then not sought by name.
+
     Parameters
     ----------
-    outer, inner : float
+    outer, inner : float, default=None
         How often a ball passes one point of the outer race (BPFO) and of the inner race (BPFI).
-    ball : float
+    ball : float, default=None
         Twice the ball spin (BSF): a flaw on a ball meets both races in each of its turns.
-    cage : float
+    cage : float, default=None
         Speed of the cage (FTF).
 
     Examples
@@ -187,19 +189,22 @@ class BearingOrders:
     3.052
     """
 
-    outer: float
-    inner: float
-    ball: float
-    cage: float
+    outer: float | None = None
+    inner: float | None = None
+    ball: float | None = None
+    cage: float | None = None
 
     def __post_init__(self) -> None:
-        for name, value in list(vars(self).items()):
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        if not given:
+            raise ValueError("Give at least one of outer, inner, ball and cage.")
+        for name, value in given.items():
             object.__setattr__(self, name, check_positive(value, name))
-        if self.outer > self.inner:
+        if self.outer and self.inner and self.outer > self.inner:
             raise ValueError(
                 f"outer ({self.outer:g}) cannot exceed inner ({self.inner:g}). Are they swapped?"
             )
-        if self.cage >= 1:
+        if self.cage and self.cage >= 1:
             raise ValueError(
                 f"cage is {self.cage:g}, but a cage turns slower than its shaft. Give orders, "
                 "not hertz: divide each frequency by the shaft's."
@@ -270,12 +275,12 @@ class Bearing:
         pandas.Series
             Frequencies in hertz, by name.
         """
-        orders = self.orders
+        outer, inner, ball, cage = vars(self.orders).values()
         lines = {
-            "cage": orders.cage,
-            "outer race": orders.outer,
-            "inner race": orders.inner,
-            "ball spin": orders.ball / 2,
-            "ball fault": orders.ball,
+            "cage": cage,
+            "outer race": outer,
+            "inner race": inner,
+            "ball spin": ball / 2,
+            "ball fault": ball,
         }
         return labelled(lines, shaft_hz)

@@ -172,11 +172,12 @@ class Machine:
             for fault, order, sideband in [
                 ("outer race", orders.outer, 0.0),
                 ("inner race", orders.inner, 1.0),
-                ("ball", orders.ball, orders.cage),
+                ("ball", orders.ball, orders.cage or 0.0),
                 ("cage", orders.cage, 0.0),
             ]:
-                rates = speed * order, speed * sideband, 0.0
-                found.append(Defect(bearing.part, fault, *rates, bearing.channel))
+                if order is not None:
+                    rates = speed * order, speed * sideband, 0.0
+                    found.append(Defect(bearing.part, fault, *rates, bearing.channel))
         return tuple(found)
 
     @property

@@ -116,6 +116,8 @@ def _sensor(table: Table, number: int) -> Sensor:
 
 def _check_ball(orders: BearingOrders) -> None:
     """Many catalogues list the ball's spin, but a flaw on it strikes both races in each spin."""
+    if not (orders.inner and orders.outer and orders.ball):
+        return
     ratio = (orders.inner - orders.outer) / (orders.inner + orders.outer)  # of the diameters
     if 0.38 < orders.ball * ratio / (1 - ratio**2) < 0.53:
         raise MachineError(
@@ -131,7 +133,7 @@ def _bearing(table: Table, number: int, channels: list[str], geared: bool) -> Mo
         raise MachineError("Give either balls, ball_diameter and pitch_diameter, or orders.")
     if "orders" in table:
         with blaming("orders"):
-            _check_keys(table["orders"], ORDERS, tuple(ORDERS))
+            _check_keys(table["orders"], ORDERS)
             geometry = BearingOrders(**table["orders"])
             _check_ball(geometry)
     else:

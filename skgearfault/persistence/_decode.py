@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context
 
-from skgearfault.persistence import _format2
+from skgearfault.persistence import _format2, _format3
 from skgearfault.persistence._build import build
 from skgearfault.persistence._tags import resolve
 
@@ -34,6 +34,8 @@ class Decoder:
                 state = self.decode({"dict": state})
                 if self.format_version == 2:
                     name, state = _format2.upgrade(name, state)
+                if self.format_version <= 3:
+                    state = _format3.upgrade(name, state)
                 item = build(resolve(name, self.trusted), state)
                 _request_metadata(item, node.get("requests", {}))
                 return item

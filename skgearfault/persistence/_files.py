@@ -20,7 +20,7 @@ from skgearfault.persistence import _skops
 from skgearfault.persistence._decode import Decoder
 from skgearfault.persistence._tags import name_of, needs_trust
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 DESCRIPTION = "skgearfault.json"
 FOREIGN = "foreign.skops"
 

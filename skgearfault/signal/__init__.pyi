@@ -1,4 +1,5 @@
 from ._agreement import ordinal_agreement
+from ._detector._evidence import FaultEvidence, fault_evidence
 from ._emd import intrinsic_modes
 from ._entropy import multiscale_permutation_entropy, permutation_entropy
 from ._envelope import envelope, envelope_spectrum, impulsive_band, spectral_kurtosis
@@ -6,7 +7,6 @@ from ._indicators import INDICATOR_NAMES, AverageParts, gear_indicators, split_a
 from ._lmd import Decomposition, lmd, rlmd
 from ._modulation import modulation_features, slope_persistence
 from ._orders import angular_resample, order_spectrum, synchronous_average
-from ._parts._evidence import FaultEvidence, fault_evidence
 from ._readings import strongest_lines, velocity_rms
 from ._sensor import change_rate, sensor_status
 from ._spectra import log_spectrum, power_spectrum

@@ -84,8 +84,13 @@ def _expected(values: np.ndarray, nearness: np.ndarray) -> np.ndarray:
         return np.tensordot(nearness, np.nan_to_num(values), 1) / np.tensordot(nearness, known, 1)
 
 
-def _rise(healthy: Healthy, figures: dict[str, Any], name: str, kinds: np.ndarray) -> np.ndarray:
-    """How far a figure is above normal, where 1 is the threshold; 0 if it is lower or unknown."""
+def _rise(
+    healthy: Healthy, figures: dict[str, Any], name: str, kinds: np.ndarray, others: np.ndarray
+) -> np.ndarray:
+    """How far a figure is above normal, where 1 is the threshold; 0 if it is lower or unknown.
+
+    What each defect's ``others`` have gained too, as under another load, does not count.
+    """
     values, speeds = healthy[name], healthy["speed"].astype(float)
     nearness = np.exp(-np.abs(np.append(speeds, figures["speed"])[:, None] - speeds) / SPEED_REACH)
     np.fill_diagonal(nearness, 0)
@@ -101,7 +106,8 @@ def _rise(healthy: Healthy, figures: dict[str, Any], name: str, kinds: np.ndarra
         pooled=pooled.reshape(kinds.shape),
         prior=prior_variance(*SPREAD, len(values)),
     )
-    return np.nan_to_num(excess(reference, figures[name])).clip(0)
+    common = np.nan_to_num(_expected(figures[name] - expected[-1], others)).clip(0)
+    return np.nan_to_num(excess(reference, figures[name] - common)).clip(0)
 
 
 def find_risen(
@@ -122,8 +128,10 @@ def find_risen(
     figures["size"] = figures["size"] - excuse[:, None, None]
     own = np.broadcast_to(np.arange(len(defects))[:, None, None], figures["size"].shape)
     kinds = np.array([defect.fault if defect.mesh else "bearing" for defect in defects])
-    size = _rise(healthy, figures, "size", own).max(axis=(1, 2))
-    rise = np.sqrt(size * _rise(healthy, figures, "strength", kinds))
+    orders = np.array([defect.order for defect in defects])
+    others = 1.0 * (kinds[:, None] == kinds) * ~np.isclose(orders[:, None], orders)
+    size = _rise(healthy, figures, "size", own, others).max(axis=(1, 2))
+    rise = np.sqrt(size * _rise(healthy, figures, "strength", kinds, others))
     highest = np.exp(healthy["strength"].max(axis=0)) - FAINT
     plain = np.maximum(rise, evidence.strength / np.maximum(PLAIN * highest, 1))
     risen = []

@@ -71,9 +71,13 @@ def named_defects(finding: Finding, defects: Sequence[Defect]) -> list[int]:
     return [k for k, d in enumerate(defects) if d.part in parts and d.fault in faults]
 
 
-def describe_condition(result: GeometryResult | None, machine: Machine | None) -> str:
+def describe_condition(
+    result: GeometryResult | None, machine: Machine | None, unexplained: Sequence[Finding]
+) -> str:
     """One sentence on a machine of which nothing but the geometry is known."""
     not_judged = "The machine's condition was not judged"
+    if unexplained and not (result and result.findings):
+        return f"Damage is likely: {name_unexplained(unexplained)}, which no known part explains."
     if machine is None or not machine.parts:
         return f"{not_judged}: that needs its gears or bearings (--machine), or a baseline."
     if result is None:
@@ -85,6 +89,11 @@ def describe_condition(result: GeometryResult | None, machine: Machine | None) -
     if unseen := [part for part in machine.parts if part not in result.judged_parts]:
         return f"No damage found, but this recording cannot show the {', '.join(unseen)}."
     return "No damage found. A mild fault may show only against a healthy baseline."
+
+
+def name_unexplained(rows: Sequence[Finding]) -> str:
+    rates = (f"order {row['order']:.4g} ({row['hertz']:.4g} Hz)" for row in rows)
+    return f"impacts repeat at {' and at '.join(rates)}"
 
 
 def name_finding(finding: Finding) -> str:

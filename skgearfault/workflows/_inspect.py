@@ -1,7 +1,7 @@
 """What a file holds and, given the machine, which of its parts show damage."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any
 
@@ -13,7 +13,7 @@ from skgearfault.datasets import Block, Reading, load_recording
 from skgearfault.datasets._sensors import arrange_sensors
 from skgearfault.exceptions import SpeedError
 from skgearfault.io import Selector
-from skgearfault.kinematics import MachineLike
+from skgearfault.kinematics import Machine, MachineLike
 from skgearfault.report import write_report
 from skgearfault.verdicts._geometry_check import GeometryResult, describe_condition, examine_parts
 from skgearfault.workflows._channels import describe_channel, name_lines
@@ -63,6 +63,9 @@ class Inspection:
     found_rpm : float or None
         The speed that the vibration shows, at which the parts were sought; None if a tachometer
         gave the speed, or the vibration gave none other than that stated.
+    unexplained : list of dict
+        Strong families of impacts that no shaft, mesh, mains or finding accounts for, each with
+        its ``order``, ``hertz``, ``channel`` and ``strength``. They need a speed, but no machine.
     """
 
     file: str
@@ -87,6 +90,7 @@ class Inspection:
     judged: list[str]
     notes: list[str]
     found_rpm: float | None = None
+    unexplained: list[dict[str, Any]] = field(default_factory=list)
 
 
 def inspect(
@@ -113,7 +117,7 @@ def inspect(
     fs : float, default=None
         Sampling rate in hertz, if the file states none.
     rpm : float, default=None
-        Speed of the input shaft. It may be 2% off.
+        Speed of the input shaft. It may be 8% off.
     tacho : int or str, default=None
         The channel that holds tachometer pulses or a reading of the speed.
     pulses_per_rev : int, default=1
@@ -173,24 +177,27 @@ def inspect(
     live_rows = [reading.rows[k] for k in live]
     rpm = reading.rpm if shaft_hz is None else 60 * float(shaft_hz.mean())
 
+    if geometry and geometry.parts and live and block and shaft_hz is None:
+        # Beside a faulty sensor, a faulty tachometer was only noted.
+        raise SpeedError(f"{file}: {block.notes[-1]}")
     evidence = result = findings = found_rpm = None
-    judged = []
-    if block and geometry and geometry.parts and live:
-        if shaft_hz is None:  # beside a faulty sensor, a faulty tachometer was only noted
-            raise SpeedError(f"{file}: {block.notes[-1]}")
+    judged, unexplained = [], []
+    if block and live and shaft_hz is not None:
         with naming(file):
-            evidence = examine_parts(block, geometry, live)
+            evidence = examine_parts(block, geometry or Machine(), live)
         notes += evidence.notes
-        result = GeometryResult.of(evidence, geometry)
         numbers = [recording.channels[row].number for row in live_rows]
-        findings = [row | {"channel": numbers[row["channel"]]} for row in result.findings]
-        judged = [part for part in geometry.parts if part in result.judged_parts]
+        unexplained = _on_channels(evidence.unexplained, numbers)
+        if geometry and geometry.parts:
+            result = GeometryResult.of(evidence, geometry)
+            findings = _on_channels(result.findings, numbers)
+            judged = [part for part in geometry.parts if part in result.judged_parts]
         if tacho is None:  # the vibration corrects a speed that is a little off
             if not np.isclose(evidence.shaft_hz, shaft_hz[0]):
                 found_rpm = 60 * evidence.shaft_hz
             shaft_hz = np.broadcast_to(evidence.shaft_hz, len(shaft_hz))
 
-    exact = tacho is not None or result is not None
+    exact = tacho is not None or found_rpm is not None
     for row, entry in facts.items():
         entry["lines"] = []
         if recording.fs and row in live_rows:
@@ -207,17 +214,22 @@ def inspect(
         n_channels=len(facts),
         **lists,
         rpm=rpm,
-        summary=describe_condition(result, geometry),
+        summary=describe_condition(result, geometry, unexplained),
         findings=findings,
         judged=judged,
         notes=list(dict.fromkeys(notes)),
         found_rpm=found_rpm,
+        unexplained=unexplained,
     )
     if report is not None and block:
         drawn = gather_evidence(block, geometry, evidence)
         marked = [(row | {"channel": live[row["channel"]]}, curve) for row, curve in drawn.marked]
         write_report(report, found.file, inspection=found, evidence=replace(drawn, marked=marked))
     return found
+
+
+def _on_channels(rows: list[dict[str, Any]], numbers: list[int]) -> list[dict[str, Any]]:
+    return [row | {"channel": numbers[row["channel"]]} for row in rows]
 
 
 def _prepare(reading: Reading, required: bool) -> Block | None:

@@ -60,11 +60,14 @@ class Seat(NamedTuple):
 
     def rates(self, kind: str, slip: float) -> tuple[float, float]:
         """The orders at which a fault strikes and passes the load zone, if the cage lags so."""
-        outer, cage = self.orders.outer, self.orders.cage * (1 - slip)
+        outer, inner, ball, cage = vars(self.orders).values()
+        if None in (outer, inner, ball, cage):
+            raise ValueError("To simulate a bearing's fault, give all four of its orders.")
+        cage *= 1 - slip
         strikes, zone = {
             "outer_race": (outer * (1 - slip), 0.0),
-            "inner_race": (self.orders.inner + slip * outer, 1.0),
-            "ball": (self.orders.ball * (1 - slip), cage),
+            "inner_race": (inner + slip * outer, 1.0),
+            "ball": (ball * (1 - slip), cage),
         }.get(kind, (cage, 0.0))
         return strikes * self.turns, zone * self.turns
 

@@ -1,0 +1,1 @@
+"""The recordings, examples and training behind the detector's learned decisions."""

@@ -1,1 +1,0 @@
-"""What one recording shows of each part of a machine."""
