@@ -5,10 +5,12 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from hashlib import sha256
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir
 from uuid import uuid4
 
 from skgearfault.exceptions import OutputError
@@ -85,3 +87,25 @@ def write_atomically(path: Path, content: bytes, *, overwrite: bool) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def fingerprint(path: Path) -> bytes | None:
+    """A digest of a file's content; None if there is no such file."""
+    return sha256(path.read_bytes()).digest() if path.is_file() else None
+
+
+@contextmanager
+def unchanged_since(path: Path, earlier: bytes | None) -> Iterator[None]:
+    """Hold a lock on a file whose `fingerprint` was ``earlier``; refuse if it no longer is."""
+    if earlier is None:
+        yield
+        return
+    from filelock import FileLock
+
+    name = sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:32]
+    with FileLock(Path(gettempdir(), f"skgearfault-{name}.lock")):
+        if fingerprint(path) != earlier:
+            raise OutputError(
+                f"Another run has changed {path} meanwhile, so nothing was saved. Run this again."
+            )
+        yield

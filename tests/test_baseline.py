@@ -96,7 +96,7 @@ def test_a_flaw_that_the_baseline_has_is_no_finding():
     flawed = [Fault("broken", 0, 0.8)]
     x = join_windows(X := record(flawed).X)
     assert fault_evidence(x[:2], 20_000, x[2], TEETH).findings
-    assert Baseline.learn(record(flawed, n=4, seed=2), TEETH).compare(X).findings == []
+    assert Baseline.learn(record(flawed, n=4, seed=2), TEETH, insist=True).compare(X).findings == []
 
 
 def test_an_odd_recording_is_pointed_out_and_not_learned(healthy):

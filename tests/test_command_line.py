@@ -302,7 +302,7 @@ def test_a_recording_too_short_to_judge_is_not_strictly_sound(run, tmp_path):
     save(tmp_path / "a.wav", record([], 25, 70)[:600, :2])
     options = ["--teeth", "23:59", "--rpm", 1500, "--strict", "--report", tmp_path / "r.html"]
     assert run("inspect", tmp_path / "a.wav", *options)[0] == 3
-    assert "Not judged" in (tmp_path / "r.html").read_text("utf-8")
+    assert "was not judged" in (tmp_path / "r.html").read_text("utf-8")
 
 
 def test_a_folder_its_figures_and_the_strict_exit_code(run, model, tmp_path):

@@ -19,7 +19,12 @@ from skgearfault.verdicts._states import lasting_states
 
 FS, HERTZ = 16_000, 25
 SENSORS = [Sensor("motor side", "g", 0.1), Sensor("far side", "g", 0.1)]
-MACHINE = Machine([(23, 59)], [MountedBearing("input", Bearing(9, 7.94, 39.04))], SENSORS)
+MACHINE = Machine(
+    [(23, 59)],
+    [MountedBearing("input", Bearing(9, 7.94, 39.04))],
+    SENSORS,
+    velocity_limits=(100, 200, 400),
+)
 STATES = {"healthy": [], "broken": [Fault("broken")], "outer": [Fault("outer_race")]}
 
 
@@ -66,6 +71,7 @@ def test_a_trained_state_is_named_with_its_figures(diagnose, label):
     found = diagnose(x := record(STATES[label], 100))
     assert (found.status, found.verdict, found.sound) == ("ok", label, label == "healthy")
     assert (found.change < 1, bool(found.findings)) == (found.sound, not found.sound)
+    assert found.action == ("none" if found.sound else "inspect")
     assert found.probabilities[label] == found.confidence
     assert sum(found.probabilities.values()) == pytest.approx(1)
     assert found.rpm == pytest.approx(60 * HERTZ)
@@ -158,7 +164,7 @@ def test_evidence_is_in_hertz_and_the_sensors_unit(diagnose, tmp_path):
     strikes = hertz[height.argmax()] / (HERTZ * MACHINE.bearings[0].orders.outer)
     assert (row["fault"], strikes) == ("outer race", pytest.approx(round(strikes), rel=0.03))
     page = (tmp_path / "r.html").read_text("utf-8")
-    assert page.index("Plan an inspection of the input bearing") < page.index("Sensor: motor side")
+    assert page.index("Plan an inspection: the input bearing") < page.index("Sensor: motor side")
     assert not any(jargon in page for jargon in (" view", "e+0", "orders"))
 
 

@@ -71,20 +71,20 @@ def test_awkward_snapshots_in_the_order_of_their_names(model, life, tmp_path):
     assert [point.time for point in points] == list(range(12))
     states = {k: point.state for k, point in enumerate(points) if point.state != "normal"}
     assert states == {
-        1: "stray",
+        1: "alarm",
         3: "stopped",
-        4: "stopped",
+        4: "no_signal",
         5: "no_signal",
         6: "quieter",
         8: "error",
         11: "clipped",
     }
-    assert [point.alarm for point in points] == [False] * 11 + [True]
+    assert [point.alarm for point in points] == [False, True] + [False] * 9 + [True]
     assert points[11].change > 1
 
 
 def test_a_new_load_is_no_alarm_and_can_be_added(model, life, tmp_path):
-    louder = [3 * x for x in life[8:15]]
+    louder = [3 * x for x in life[8:12] + life[:3]]
     folder = write(tmp_path / "heavy", louder[:4], rpm=1500, load=100)
     points = trend(model, folder).points
     assert {(point.state, point.alarm) for point in points} == {("outside", False)}
@@ -116,7 +116,12 @@ def test_a_broken_tooth_among_healthy_recordings_is_not_learned(tmp_path):
     assert [Path(name).name for name in model.baseline.odd] == ["snap7.npy"]
     folder = write(tmp_path / "all", broken, rpm=1500)
     assert {verdict.verdict for verdict in diagnose(model, folder)} == {"changed"}
-    notes = baseline(folder, machine=TEETH).baseline.notes
+    with pytest.raises(DataSetError, match=r"damage of the stage 1 driven gear.*--insist"):
+        baseline(folder, machine=TEETH)
+    with pytest.raises(DataSetError, match=r"damage or a change in snap0.npy and 2 more.*--insist"):
+        baseline(folder, add_to=model)
+    assert baseline(folder, add_to=model, insist=True).baseline.n_recordings == 10
+    notes = baseline(folder, machine=TEETH, insist=True).baseline.notes
     assert "already show the lines of the stage 1 driven gear (tooth)" in notes[0]
 
 

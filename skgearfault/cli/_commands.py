@@ -4,7 +4,7 @@ import atexit
 import gc
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from itertools import chain
 from typing import Any
@@ -55,8 +55,7 @@ def inspect(file: str, as_json: bool, strict: bool, **options: Any) -> None:
     """Describe one recording; with a machine, name its damaged parts."""
     found = workflows.inspect(file, **given(options))
     show.as_json(asdict(found)) if as_json else tables.inspection(found)
-    broken = {"no_signal", "clipped"} & set(found.status)
-    _finish([], strict and bool(found.findings or found.unexplained or broken or not found.judged))
+    _finish([], strict and _pressing([found]))
 
 
 @cli.command()
@@ -69,6 +68,7 @@ def inspect(file: str, as_json: bool, strict: bool, **options: Any) -> None:
     metavar="COLUMN",
     help="An index column that says how the machine was run; by default such as load.",
 )
+@click.option("--insist", is_flag=True, help="Learn recordings that show damage or a change.")
 @shared(*WRITING, *GEOMETRY, *READING, "--window", "--trust", "--seed", "--json")
 def baseline(healthy: str, output: str, as_json: bool, **options: Any) -> None:
     """Learn a machine from a folder of healthy recordings, and save the model."""
@@ -138,7 +138,7 @@ def diagnose(
     verdicts = workflows.diagnose(model, files, progress=show.progress, **given(options))
     (print_rows or tables.verdicts)(verdicts)
     errors = [verdict.message for verdict in verdicts if verdict.status == "error"]
-    _finish(errors, strict and not all(verdict.sound for verdict in verdicts))
+    _finish(errors, strict and (_pressing(verdicts) or not all(v.sound for v in verdicts)))
 
 
 @cli.command()
@@ -159,8 +159,13 @@ def trend(
     found = workflows.trend(model, files, progress=show.progress, **given(options))
     print_rows(found.points) if print_rows else tables.trend(found)
     errors = [point.message for point in found.points if point.state == "error"]
-    unsound = found.in_alarm or found.points[-1].state in ("no_signal", "outside")
-    _finish(errors, strict and unsound)
+    _finish(errors, strict and (found.in_alarm or _pressing([found])))
+
+
+def _pressing(results: Sequence[Any]) -> bool:
+    from skgearfault.verdicts._actions import PRESSING
+
+    return any(result.action in PRESSING for result in results)
 
 
 def _one_machine(options: dict[str, Any]) -> dict[str, Any]:

@@ -25,6 +25,7 @@ def _filled_table(header: Sequence[str], rows: Sequence[Sequence[Any]], n_text: 
 
 
 def inspection(found: Any) -> None:
+    say(f"Action: {found.action}. {found.advice}")
     if found.fs is None:
         say(f"{found.n_samples:,} samples. Nothing states the sampling rate: give it with --fs.")
     else:
@@ -48,6 +49,8 @@ def inspection(found: Any) -> None:
     _filled_table(
         ["Channel", "Name", "Sensor", "Unit", *figures], list(zip(*columns, strict=True)), 4
     )
+    if found.zone:
+        say(f"Its velocity is in zone {found.zone}.")
     for number, lines in zip(found.numbers, found.lines, strict=True):
         named = [
             f"{line['hertz']:.1f} Hz" + f" ({line['name']})" * bool(line["name"]) for line in lines
@@ -118,9 +121,11 @@ def verdicts(results: Sequence[Any]) -> None:
     rows = [
         [
             v.file,
+            v.action,
             v.verdict or "-",
             v.status,
             _parts(v.findings),
+            v.zone or "",
             f"{v.confidence:.0%}" if v.status == "ok" else "",
             f"{v.agreement:.0%} of {v.n_windows}" if v.status == "ok" else "",
             _number(v.change, ".1f"),
@@ -128,19 +133,36 @@ def verdicts(results: Sequence[Any]) -> None:
         for v in results
     ]
     _filled_table(
-        ["File", "Verdict", "Status", "Part", "Confidence", "Agreement", "Change"], rows, 4
+        [
+            "File",
+            "Action",
+            "Verdict",
+            "Status",
+            "Part",
+            "Zone",
+            "Confidence",
+            "Agreement",
+            "Change",
+        ],
+        rows,
+        6,
     )
-    say(*(f"{v.file}: {v.message}" for v in results if v.message and v.status != "error"))
+    for v in results:
+        said = [v.message] if v.action == "none" else [v.advice, v.message]
+        if any(said) and v.status != "error":
+            say(f"{v.file}: {' '.join(said).strip()}")
 
 
 def trend(found: Any) -> None:
-    """One row for each run of snapshots in the same state."""
+    """One row for each run of snapshots in the same state, and with the same action."""
+    say(f"Action: {found.action}. {found.summary()}", "")
     rows = []
-    for state, points in groupby(found.points, key=lambda point: point.state):
+    for kind, points in groupby(found.points, key=lambda point: (point.action, point.state)):
         worst = max(run := list(points), key=lambda point: point.change or 0)
         span = [
             p.file if p.time is None else str(p.time).replace("T", " ") for p in (run[0], run[-1])
         ]
-        rows.append([*span, state, _parts(worst.findings), len(run), _number(worst.change, ".1f")])
-    _filled_table(["From", "To", "State", "Part", "Snapshots", "Greatest change"], rows, 4)
-    say(found.summary())
+        zone, change = max(p.zone or "" for p in run), _number(worst.change, ".1f")
+        rows.append([*span, *kind, _parts(worst.findings), zone, len(run), change])
+    header = ["From", "To", "Action", "State", "Part", "Zone", "Snapshots", "Greatest change"]
+    _filled_table(header, rows, 6)

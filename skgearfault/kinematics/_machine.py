@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, TypeAlias
 
+from skgearfault._validation import check_choice, check_positive
 from skgearfault.exceptions import MachineError
 
 from ._elements import GearTrain, Planetary, check_teeth, labelled
@@ -15,6 +16,13 @@ from ._toml import blaming, read_entries
 
 if TYPE_CHECKING:
     import pandas as pd
+
+ISO_LIMITS = {  # of ISO 20816-3, in mm/s
+    (1, "rigid"): (2.3, 4.5, 7.1),
+    (1, "flexible"): (3.5, 7.1, 11.0),
+    (2, "rigid"): (1.4, 2.8, 4.5),
+    (2, "flexible"): (2.3, 4.5, 7.1),
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,12 @@ class Machine:
         Its vibration channels, in their order.
     name : str, default=""
         What to call it in reports.
+    iso_group : {1, 2}, default=None
+        Its group in ISO 20816-3: 1 is over 300 kW, and 2 is 15 to 300 kW.
+    support : {"rigid", "flexible"}, default=None
+        Its support in that standard. Where this or the group is unknown, the more lenient holds.
+    velocity_limits : (float, float, float), default=None
+        A maker's own boundaries between the zones A to D, in mm/s.
 
     Raises
     ------
@@ -54,9 +68,19 @@ class Machine:
     bearings: Sequence[MountedBearing] = ()
     sensors: Sequence[Sensor] = ()
     name: str = ""
+    iso_group: int | None = None
+    support: str | None = None
+    velocity_limits: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
         with blaming():
+            check_choice(self.iso_group, "iso_group", [1, 2, None])
+            check_choice(self.support, "support", ["rigid", "flexible", None])
+            if self.velocity_limits is not None:
+                limits = tuple(check_positive(v, "velocity_limits") for v in self.velocity_limits)
+                if len(limits) != 3 or sorted(set(limits)) != list(limits):
+                    raise ValueError(f"velocity_limits must be 3 rising numbers, got {limits}.")
+                vars(self).update(velocity_limits=limits)
             stages = tuple(
                 stage if isinstance(stage, Planetary) else check_teeth(stage, number)
                 for number, stage in enumerate(self.stages, 1)
@@ -194,6 +218,22 @@ class Machine:
             lines[f"{mesh} - 1 x {side}"] = abs(gear.mesh - gear.strikes)
             lines[f"{mesh} + 1 x {side}"] = gear.mesh + gear.strikes
         return lines | {f"{d.part} {d.fault}": d.order for d in self.defects if not d.mesh}
+
+    def zone(self, velocity_mm_s: float) -> str:
+        """The zone of a velocity, from "A" for a new machine to "D", which causes damage.
+
+        Parameters
+        ----------
+        velocity_mm_s : float
+            RMS velocity from 10 to 1000 Hz.
+
+        Returns
+        -------
+        str
+            One letter.
+        """
+        limits = self.velocity_limits or ISO_LIMITS[self.iso_group or 1, self.support or "flexible"]
+        return "ABCD"[sum(velocity_mm_s > limit for limit in limits)]
 
     def frequencies(self, shaft_hz: float = 1.0) -> "pd.Series":
         """The lines of `orders` at a speed.

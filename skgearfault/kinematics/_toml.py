@@ -17,7 +17,8 @@ MAX_BYTES = 2**20
 Table = dict[str, Any]
 # The keys of each table, with the types of their values.
 NUMBER = (int, float)
-TOP = {"name": str, "stage": list, "bearing": list, "channel": list}
+PLAIN = {"name": str, "iso_group": int, "support": str, "velocity_limits": list}
+TOP = PLAIN | {"stage": list, "bearing": list, "channel": list}
 PLANETARY = dict.fromkeys(["sun", "planet", "ring", "planets"], int) | {"driven": str, "fixed": str}
 DIMENSIONS = {"balls": int} | dict.fromkeys(
     ["ball_diameter", "pitch_diameter", "contact_angle_deg"], NUMBER
@@ -74,9 +75,12 @@ def read_entries(path: str | PathLike[str]) -> Table:
     stages, sensors = each("stage", _stage), each("channel", _sensor)
     names = [sensor.name for sensor in sensors]
     bearings = each("bearing", lambda table, number: _bearing(table, number, names, bool(stages)))
-    if not (stages or bearings or sensors):
+    plain = {key: top[key] for key in PLAIN if key in top}
+    if "support" in plain:
+        plain["support"] = plain["support"].strip().casefold()
+    if not (stages or bearings or sensors or plain.keys() - {"name"}):
         raise MachineError("It describes nothing. Add a [[stage]], [[bearing]] or [[channel]].")
-    return {"stages": stages, "bearings": bearings, "sensors": sensors, "name": top.get("name", "")}
+    return {"stages": stages, "bearings": bearings, "sensors": sensors} | plain
 
 
 def _check_keys(table: Table, types: Table, required: tuple[str, ...] = ()) -> None:

@@ -15,6 +15,8 @@ from skgearfault.plot._axes import ABOVE, add_legend, make_axes, use_log_scale
 
 SHADES = ("C7", "C4", "C9", "C8", "C5", "C6")  # no red or green, which would pass for verdicts
 
+QUANTITIES = {"change": "Change", "level_db": "dB over normal", "velocity_rms_mm_s": "RMS (mm/s)"}
+
 
 def plot_waveform(
     seconds: ArrayLike, low: ArrayLike, high: ArrayLike, *, ax: Axes | None = None
@@ -108,7 +110,7 @@ def plot_trend(
     ----------
     trend : Trend
         What the `trend` workflow returns.
-    quantity : {"change", "level_db"}, default="change"
+    quantity : {"change", "level_db", "velocity_rms_mm_s"}, default="change"
         What to draw.
     names : sequence of str, default=None
         The sensors' names.
@@ -125,7 +127,7 @@ def plot_trend(
     >>> from skgearfault.verdicts import Trend, TrendPoint
     >>> ax = plot_trend(Trend([TrendPoint("a.wav", 0, 0.5), TrendPoint("b.wav", 1, 2.0)]))
     """
-    check_choice(quantity, "quantity", ["change", "level_db"])
+    check_choice(quantity, "quantity", QUANTITIES)
     times: Any = [point.time for point in trend.points]
     label = "Time" if all(isinstance(time, str) for time in times) else "Snapshot"
     if label == "Time":
@@ -134,8 +136,8 @@ def plot_trend(
         times = np.arange(len(times)) if None in times else np.array(times)
     measured = np.array([point.change is not None for point in trend.points])
     points, marks = list(compress(trend.points, measured)), {}
-    ax = make_axes(ax, label, "Change" if quantity == "change" else "dB over normal")
-    values = np.array([getattr(point, quantity) for point in points])
+    ax = make_axes(ax, label, QUANTITIES[quantity])
+    values = np.array([getattr(point, quantity) for point in points], float)
     lines = ax.plot(times[measured], values, linewidth=0.9)
     if quantity == "change":
         ax.axhline(1, color="C3", linestyle="--", linewidth=1)

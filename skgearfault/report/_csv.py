@@ -13,6 +13,7 @@ SPREAD = {
     "level": "level",
     "level_db": "level_db",
     "sensors": "change",
+    "velocity_rms_mm_s": "velocity_rms_mm_s",
     "probabilities": "probability",
 }
 

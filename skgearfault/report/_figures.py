@@ -118,3 +118,6 @@ def trend(found: Any, names: Sequence[str] | None) -> Iterator[Picture]:
         yield "Change; above the dashed line it is not as the healthy machine", _svg(ax)
         ax = plot.plot_trend(found, "level_db", names=names, ax=_axes(9))
         yield "Level of each sensor", _svg(ax)
+    if any(point.zone for point in found.points):
+        ax = plot.plot_trend(found, "velocity_rms_mm_s", names=names, ax=_axes(9))
+        yield "Velocity of each sensor", _svg(ax)

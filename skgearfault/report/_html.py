@@ -8,12 +8,12 @@ from typing import Any
 
 from skgearfault._atomic import check_writable, write_atomically
 from skgearfault.exceptions import OutputError
-from skgearfault.report._summary import Summary, name_findings, summarise
+from skgearfault.report._summary import TONES, Summary, name_findings, summarise
 from skgearfault.verdicts import Evidence, Verdict
+from skgearfault.verdicts._actions import rank
 
 MAX_PICTURED = 6  # recordings; the table lists them all
 MAX_SNAPSHOTS = 500  # rows of a trend's table; its plots show them all
-URGENCY = ("fault", "doubt", "sound", "error")
 
 
 def check_report_path(path: str | PathLike[str]) -> None:
@@ -96,9 +96,9 @@ def write_report(
         lstrip_blocks=True,
     )
     pages.filters |= {"percent": "{:.0%}".format, "figure": _figures.plain, "parts": name_findings}
-    pages.globals |= {"draw": _figures, "urgency": URGENCY.index}
+    pages.globals |= {"draw": _figures, "rank": rank, "tones": TONES}
     rows = [(verdict, summarise(verdict)) for verdict in verdicts]
-    by_urgency = sorted(rows, key=lambda row: (URGENCY.index(row[1].tone), -(row[0].change or 0)))
+    by_urgency = sorted(rows, key=lambda row: (rank(row[0].action), -(row[0].change or 0)))
     page = pages.get_template("report.html").render(
         title=title,
         rows=rows,

@@ -12,19 +12,12 @@ STATES = {
     "clipped": "Sensor is clipped",
     "error": "Not judged",
 }
-NEXT = {
-    "no_signal": "Check the sensor and its cable, and record again.",
-    "clipped": "Lower the gain and record again. If the gain is as it was, the machine is far "
-    "louder than before: inspect it.",
-    "error": "Mend the cause given here, and run it again.",
-    "mixed": "Find out what happened at that time, and record again to see which state lasts.",
-    "speed": "Check the speed given. Record at a speed that the model knows, or add this one.",
-    "load": "Record under a condition that the model knows, or add this one to the model.",
-    "noise": "Check cables and earthing, and record again.",
-    "level": "Check that the gain and unit are unchanged. If they are, inspect the machine.",
-    "sensor": "Check that sensor and its mounting, then the parts near it.",
-    "unfamiliar": "Do not take it for healthy. Record again, and if it stays so, have an analyst "
-    "look at the spectra.",
+TONES = {
+    "urgent": "fault",
+    "inspect": "fault",
+    "recheck": "doubt",
+    "watch": "doubt",
+    "none": "sound",
 }
 
 
@@ -70,8 +63,8 @@ def summarise(verdict: Verdict) -> Summary:
 
     Examples
     --------
-    >>> summarise(Verdict("a.wav", status="no_signal")).advice
-    'Check the sensor and its cable, and record again.'
+    >>> summarise(Verdict("a.wav", status="no_signal")).state
+    'Sensor gives no signal'
     """
     part, sureness = name_findings(verdict.findings), "No verdict is given."
     if verdict.status == "ok":
@@ -79,30 +72,14 @@ def summarise(verdict: Verdict) -> Summary:
         if verdict.probabilities:  # no finite sample earns a plain 100%
             chance = "Over 99%" if verdict.confidence > 0.99 else f"{verdict.confidence:.0%}"
             sureness = f"{chance} among the trained states; {sureness}"
-    if verdict.sound:
-        tone, advice = "sound", "Nothing. Keep recording at the usual interval."
-    elif verdict.findings and verdict.status != "no_signal":
-        tone = "fault"
-        advice = f"Plan an inspection of the {verdict.findings[0]['part']}, and record more often."
-    elif verdict.status != "ok":
-        tone = "error" if verdict.status == "error" else "doubt"
-        advice = NEXT[verdict.reason or verdict.status]
-    elif verdict.sound is None:
-        tone, advice = "doubt", "Act as this state requires: the model was not told which is sound."
-    elif not verdict.probabilities and verdict.detail and verdict.detail.quieter:
-        tone, advice = (
-            "doubt",
-            "It is only quieter, as in running in. If that lasts, add it to the baseline.",
-        )
-    else:
-        tone, advice = "fault", "Record again to confirm it, then plan an inspection."
+    tone = "error" if verdict.status == "error" else TONES[verdict.action]
     state = STATES.get(verdict.status) or str(verdict.verdict)
     if verdict.status == "unfamiliar" and verdict.findings:
         state, sureness = (
             "Damage found, in no trained state",
             "The part is named by its lines alone.",
         )
-    return Summary(state, part, sureness, _describe_change(verdict), advice, tone)
+    return Summary(state, part, sureness, _describe_change(verdict), verdict.advice, tone)
 
 
 def name_findings(findings: Sequence[dict[str, Any]]) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from skgearfault.datasets import WindowSet
 from skgearfault.datasets._windows import join_windows, split_recordings
 from skgearfault.diagnosis import HealthMonitor
-from skgearfault.exceptions import ChannelError, RateError, SpeedError
+from skgearfault.exceptions import ChannelError, DataSetError, RateError, SpeedError
 from skgearfault.io._rates import same_rate
 from skgearfault.kinematics import Machine, MachineLike, as_machine
 from skgearfault.verdicts._change import Change
@@ -23,10 +23,14 @@ from skgearfault.verdicts._defect_baseline import (
     learn_evidence,
     survey,
 )
+from skgearfault.verdicts._modes import FEWEST_RECORDINGS, learn_modes, name_mode
 from skgearfault.verdicts._outliers import OUTLYING, find_outliers
 from skgearfault.verdicts._pooling import Measurement, pool_blocks
 
-FEWEST_RECORDINGS = 3
+INSIST = (
+    "Nothing was learned. Leave those out, or state their load or mode in the index; if you know "
+    "them to be sound, insist with --insist."
+)
 FALSE_ALARMS = 0.02  # a verdict on a recording is acted on sooner than a window's score
 
 
@@ -54,6 +58,8 @@ class Baseline:
         The recordings, of those last given, that were unlike the others, and their change.
     notes : list of str
         What was done about those, and whatever else limits this baseline.
+    modes : dict of str to HealthMonitor
+        One for each stated condition, but for speed, that had three recordings or more.
 
     Examples
     --------
@@ -73,6 +79,7 @@ class Baseline:
     evidence: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     odd: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    modes: dict[str, HealthMonitor] = field(default_factory=dict, repr=False)
 
     @classmethod
     def learn(
@@ -82,8 +89,9 @@ class Baseline:
         *,
         conditions: Sequence[str] | None = None,
         seed: int = 0,
+        insist: bool = False,
     ) -> Self:
-        """Learn from healthy windows, leaving out a recording that is unlike the others.
+        """Learn from healthy windows, leaving out recordings that are unlike the others.
 
         Parameters
         ----------
@@ -97,6 +105,9 @@ class Baseline:
             mode or direction.
         seed : int, default=0
             Chooses the windows to learn from, where there are many.
+        insist : bool, default=False
+            Learn what would be refused: recordings of which most show a part's damage, or of
+            which too many are unlike the rest for those to be left out.
 
         Returns
         -------
@@ -123,16 +134,21 @@ class Baseline:
             odd |= {
                 name: value for name, value in excess.items() if value > odd.get(name, OUTLYING)
             }
+            if shown and not insist:
+                damage = f"damage of the {shown[0].part} ({shown[0].fault})"
+                raise DataSetError(f"Most of the recordings show {damage}. {INSIST}")
             notes += [
                 f"Most of the recordings already show the lines of the {defect.part} "
                 f"({defect.fault}). These now count as normal, and only their growth is a change."
                 for defect in shown
             ]
-        spare = min(len(recordings) - FEWEST_RECORDINGS, max(1, len(recordings) // 5))
+        spare = min(len(recordings) - FEWEST_RECORDINGS, (len(recordings) - 1) // 2)
+        if len(odd) > max(spare, 0) and not insist:
+            raise DataSetError(f"The others are unlike {_listed(odd)}. {INSIST}")
         for name, change in odd.items():
             fate = "still counts as healthy. If it is not, remove it and start again"
             if len(odd) <= spare:
-                fate = "is left out. If it is sound, add it to the baseline"
+                fate = "is left out. If it is sound, add it with --add-to and --insist"
                 del recordings[name]
             notes.append(f"{name} is unlike the other recordings (change {change:.1f}) and {fate}.")
         if len(recordings) < FEWEST_RECORDINGS:
@@ -142,15 +158,20 @@ class Baseline:
         )
         return empty._absorb(data, recordings, columns, surveyed)
 
-    def add(self, data: WindowSet, *, conditions: Sequence[str] | None = None) -> Self:
+    def add(
+        self, data: WindowSet, *, conditions: Sequence[str] | None = None, insist: bool = False
+    ) -> Self:
         """A baseline that knows these healthy recordings too. The old ones are not needed.
 
         Parameters
         ----------
         data : WindowSet
-            Healthy windows, cut and read as the first were. All are learned, however new.
+            Healthy windows, cut and read as the first were.
         conditions : sequence of str, default=None
             As in `learn`; those of the baseline stay.
+        insist : bool, default=False
+            Learn even recordings that show a part's damage, or that have changed under
+            conditions which the baseline knows.
 
         Returns
         -------
@@ -165,8 +186,10 @@ class Baseline:
         odd: dict[str, float] = {}
         for name, rows in recordings.items():
             found = self.compare(data.X[rows], data.conditions.iloc[rows[0]].to_dict())
-            if found.changed and not found.outside:
+            if found.findings or (found.changed and not (found.outside or found.quieter)):
                 odd[name] = found.change
+        if odd and not insist:
+            raise DataSetError(f"The baseline finds damage or a change in {_listed(odd)}. {INSIST}")
         notes = [
             f"{k} was unlike the baseline (change {v:.1f}) and now counts as healthy."
             for k, v in odd.items()
@@ -197,16 +220,21 @@ class Baseline:
             ]
             rpms = sorted({round(100 * np.log(rpm)): float(rpm) for rpm in rpms}.values())
         figures = [found for name, found in surveyed.items() if name in recordings]
+        seen = note_conditions(
+            {name: [] for name in columns} | self.conditions, data.conditions.iloc[kept]
+        )
+        monitor = copy(self.monitor).partial_fit(X, groups=data.groups[kept])
         return replace(
             self,
             evidence=learn_evidence(self.evidence, figures),
-            monitor=copy(self.monitor).partial_fit(X, groups=data.groups[kept]),
+            monitor=monitor,
+            modes=learn_modes(
+                self.modes, monitor, X, data, recordings, seen, self.n_recordings == 0
+            ),
             lowest_level=np.min([self.lowest_level, *levels], axis=0),
             n_recordings=self.n_recordings + len(recordings),
             rpms=rpms,
-            conditions=note_conditions(
-                {name: [] for name in columns} | self.conditions, data.conditions.iloc[kept]
-            ),
+            conditions=seen,
         )
 
     @property
@@ -259,9 +287,13 @@ class Baseline:
         Change
         """
         blocks = [windows] if isinstance(windows, np.ndarray) else windows
-        return self.conclude([self.measure(block) for block in blocks], conditions)
+        return self.conclude(
+            [self.measure(block, None, conditions) for block in blocks], conditions
+        )
 
-    def measure(self, windows: np.ndarray, evidence: Any = None) -> Measurement:
+    def measure(
+        self, windows: np.ndarray, evidence: Any = None, conditions: Mapping[str, Any] | None = None
+    ) -> Measurement:
         """The first half of `compare`, for one block of a recording.
 
         Parameters
@@ -270,6 +302,8 @@ class Baseline:
             Consecutive windows, with or without a last channel of speed.
         evidence : object, default=None
             What `signal.fault_evidence` gave for this block and machine, if it is at hand.
+        conditions : mapping, default=None
+            As in `compare`.
 
         Returns
         -------
@@ -287,7 +321,7 @@ class Baseline:
             windows = windows[:, :n_sensors]
         elif not len(rpm):
             windows = np.pad(windows, [(0, 0), (0, 1), (0, 0)], constant_values=self.rpms[0] / 60)
-        signs = self.monitor.assess(windows, known_speed=bool(len(rpm)))
+        signs = self._monitor_for(conditions).assess(windows, known_speed=bool(len(rpm)))
         changes = {name: change for name, (change, _) in signs.items()}
         differences = {name: left.sum(axis=0) for name, (_, left) in signs.items()}
         findings = []
@@ -319,4 +353,12 @@ class Baseline:
         rpm = np.concatenate([block.rpm for block in measured])
         typical = float(np.median(rpm)) if len(rpm) else None
         outside = find_outside(self.rpms, self.conditions, typical, conditions or {})
-        return pool_blocks(measured, self.monitor, outside)
+        return pool_blocks(measured, self._monitor_for(conditions), outside)
+
+    def _monitor_for(self, conditions: Mapping[str, Any] | None) -> HealthMonitor:
+        return self.modes.get(name_mode(self.conditions, conditions or {}), self.monitor)
+
+
+def _listed(odd: Mapping[str, float]) -> str:
+    first, *rest = odd
+    return f"{first} and {len(rest)} more" if rest else first

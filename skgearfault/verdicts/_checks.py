@@ -14,11 +14,19 @@ from skgearfault.verdicts._change import Change
 from skgearfault.verdicts._class_check import ClassCheck, ClassResult
 from skgearfault.verdicts._geometry_check import Finding, GeometryResult, examine_parts
 from skgearfault.verdicts._pooling import Measurement
-from skgearfault.verdicts._sensor_check import BAD_SHARE, SensorResult, check_sensors
+from skgearfault.verdicts._sensor_check import (
+    BAD_SHARE,
+    SensorResult,
+    check_sensors,
+    has_machine_tones,
+)
+from skgearfault.verdicts._zones import block_velocities
 
 if TYPE_CHECKING:
     from skgearfault.signal import FaultEvidence
     from skgearfault.verdicts._baseline import Baseline
+
+STILL = 0.25  # of the lowest healthy level
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,9 @@ class BlockResults:
     rpm: float | None
     conditions: dict[str, Any]
     notes: list[str]
+    velocities: np.ndarray  # in mm/s; NaN where unknown
+    doubts: list[str]  # checks that could not run
+    turning: bool
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,9 @@ class Results:
     change: Change | None
     findings: list[Finding]
     rpm: float | None
+    velocities: list[float | None]
+    doubts: list[str]
+    turning: bool
 
     @cached_property
     def times(self) -> np.ndarray:
@@ -91,13 +105,31 @@ class Checks:
             compared = usable if sensors.usable.mean() > 1 - BAD_SHARE else windows[sensors.alive]
             if self.baseline is not None and len(compared):
                 own_evidence = evidence if self._baseline_knows_machine else None
-                measurement = self.baseline.measure(compared, own_evidence)
+                measurement = self.baseline.measure(compared, own_evidence, block.conditions)
         if classes is not None:
-            classes = replace(classes, doubts=self._find_doubts(usable, classes, measurement))
+            classes = replace(
+                classes, doubts=self._find_doubts(block, usable, classes, measurement)
+            )
 
         rpm = None if block.shaft_hz is None else 60 * float(block.shaft_hz.mean())
+        doubts = self._skipped(block, geometry)
+        try:
+            velocities = block_velocities(block, self.machine, rpm)
+        except ValueError as error:
+            velocities = np.full(len(block.vibration), np.nan)
+            doubts.append("it is too short to show the velocity")
+            notes.append(str(error))
         results = BlockResults(
-            sensors, classes, geometry, measurement, rpm, block.conditions, notes
+            sensors,
+            classes,
+            geometry,
+            measurement,
+            rpm,
+            block.conditions,
+            notes,
+            velocities,
+            doubts,
+            self._turning(block),
         )
         return results, evidence
 
@@ -108,6 +140,7 @@ class Checks:
         measurements = [block.measurement for block in blocks if block.measurement is not None]
         speeds = [block.rpm for block in blocks if block.rpm is not None]
         geometry = GeometryResult.join(geometries) if geometries else None
+        velocities = np.fmax.reduce([block.velocities for block in blocks])
         change = None
         if self.baseline is not None and measurements:
             change = self.baseline.conclude(measurements, blocks[0].conditions)
@@ -118,7 +151,26 @@ class Checks:
             change=change,
             findings=self._gather_findings(geometry, change),
             rpm=float(np.mean(speeds)) if speeds else None,
+            velocities=[None if np.isnan(velocity) else float(velocity) for velocity in velocities],
+            doubts=[doubt for doubt in blocks[0].doubts if all(doubt in b.doubts for b in blocks)],
+            turning=any(block.turning for block in blocks),
         )
+
+    def _skipped(self, block: Block, geometry: GeometryResult | None) -> list[str]:
+        """Why the geometry's check could not run, if the model has one."""
+        if self.machine is None or not self.machine.parts:
+            return []
+        if block.shaft_hz is None:
+            return ["its parts cannot be checked without a speed"]
+        return [] if geometry is None or geometry.judged_parts else ["it cannot show its parts"]
+
+    def _turning(self, block: Block) -> bool:
+        """Whether the machine is about as loud as ever, or has a tone that is not the mains'."""
+        if self.baseline is None:
+            return True
+        if np.any(block.vibration.std(axis=-1) >= STILL * self.baseline.lowest_level):
+            return True
+        return any(has_machine_tones(x, block.fs) for x in block.vibration)
 
     @property
     def _baseline_knows_machine(self) -> bool:
@@ -137,7 +189,11 @@ class Checks:
         return list(distinct.values())
 
     def _find_doubts(
-        self, windows: np.ndarray, classes: ClassResult, measurement: Measurement | None
+        self,
+        block: Block,
+        windows: np.ndarray,
+        classes: ClassResult,
+        measurement: Measurement | None,
     ) -> list[str]:
         """The classifier's reasons, only where it is at a loss or the baseline will object."""
         assert self.classifier is not None
@@ -145,5 +201,5 @@ class Checks:
             return self.classifier.doubts(windows[~classes.familiar])
         if self.baseline is None or measurement is None or classes.ranking[0][0] != self.healthy:
             return []
-        changed = self.baseline.conclude([measurement]).changed
+        changed = self.baseline.conclude([measurement], block.conditions).changed
         return self.classifier.doubts(windows) if changed else []

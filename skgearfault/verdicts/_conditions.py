@@ -31,7 +31,7 @@ def choose_conditions(table: pd.DataFrame, named: Sequence[str] | None) -> list[
     return chosen
 
 
-def _plain(value: Any) -> float | str | None:
+def plain_cell(value: Any) -> float | str | None:
     """A cell as a number where it is one, else as text; None if it is empty."""
     text = "" if pd.isna(value) else str(value).strip().casefold()
     try:
@@ -44,7 +44,7 @@ def note_conditions(seen: Mapping[str, list[Any]], table: pd.DataFrame) -> dict[
     """Each column of ``seen``, with the values in ``table`` added; of numbers, only the range."""
     merged = {}
     for column, old in seen.items():
-        values = {*old, *map(_plain, table[column].unique() if column in table else ())}
+        values = {*old, *map(plain_cell, table[column].unique() if column in table else ())}
         numbers = [value for value in values if isinstance(value, Real)]
         ends = sorted({min(numbers), max(numbers)}) if numbers else []
         merged[column] = ends + sorted(value for value in values if isinstance(value, str))
@@ -59,7 +59,7 @@ def find_outside(
     if rpm is not None and len(rpms) and speed_novelty(rpms, rpm) > OUTSIDE:
         found["speed"] = f"Its speed, {rpm:.0f} rpm, is outside {_describe_speeds(rpms, rpm)}."
     for column, values in seen.items():
-        value = _plain(row.get(column))
+        value = plain_cell(row.get(column))
         if value is None or value in values or not values or column in found:
             continue
         numbers = [number for number in values if not isinstance(number, str)]

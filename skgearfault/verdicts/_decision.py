@@ -6,14 +6,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from skgearfault.kinematics import Machine
+from skgearfault.verdicts._actions import Signs, choose_action
 from skgearfault.verdicts._change import Change
 from skgearfault.verdicts._checks import Results
 from skgearfault.verdicts._rules import Case, apply_rules, describe_findings, describe_speed
 from skgearfault.verdicts._states import find_states, worst_change
 from skgearfault.verdicts._verdict import Verdict
+from skgearfault.verdicts._zones import find_zone
 
 LEVEL_DB = 6.0  # a shift in level that counts as a reason
 UNCHECKED = "The model has no baseline, so the level went unchecked. Train it again to get one."
+DOUBTS = {
+    "no_signal": "a sensor gives no signal",
+    "clipped": "a sensor is clipped",
+    "mixed": "its state changes during the recording",
+    "unfamiliar": "it is in no state that the model knows",
+}
 
 
 def decide(
@@ -24,6 +33,7 @@ def decide(
     sensor_names: list[str],
     trained_rpm: tuple[float, float] | None,
     class_evidence: Mapping[str, np.ndarray],
+    machine: Machine | None,
 ) -> Verdict:
     """The verdict on one recording."""
     proposal = _propose(results)
@@ -48,11 +58,38 @@ def decide(
         reason, explanation = _likely_reason(case)
         verdict = replace(verdict, reason=reason)
         sentences = [*_what_was_seen(case), *sentences, *explanation]
+    zone, assumed = find_zone(results.velocities, machine)
+    signs = _signs(case, verdict, zone)
+    action, advice = choose_action(signs)
     return replace(
         verdict,
         sound=None if healthy is None else verdict.verdict == healthy,
-        message=" ".join(dict.fromkeys(filter(None, sentences))),
+        message=" ".join(dict.fromkeys(filter(None, [*sentences, *assumed]))),
+        action=action,
+        advice=advice,
+        zone=zone,
+        signs=signs,
     )
+
+
+def _signs(case: Case, verdict: Verdict, zone: str | None) -> Signs:
+    results, change = case.results, case.results.change
+    doubts = [*filter(None, [DOUBTS.get(verdict.status)]), *results.doubts]
+    named = verdict.verdict if results.classes is not None else None
+    signs = Signs(zone, results.findings, doubts=doubts)
+    if case.healthy is None:
+        doubts.append("the model was not told which state is sound")
+    elif named != case.healthy:
+        signs = replace(signs, trained_fault=named)
+    if change is None or verdict.status == "no_signal":
+        return signs if doubts else replace(signs, doubts=["its level was compared with nothing"])
+    doubts += [f"its {name} is outside the baseline" for name in change.outside_names]
+    if change.quieter:
+        doubts.append("it is quieter than normal, as after a change of gain or unit, or running in")
+    # A new speed can make any machine far louder, but a new load cannot.
+    louder_db = 0.0 if "speed" in change.outside_names else float(change.level_db.max())
+    excused = change.quieter or (change.outside and not change.findings)
+    return replace(signs, change=0.0 if excused else verdict.change or 0.0, louder_db=louder_db)
 
 
 def _propose(results: Results) -> str | None:
@@ -80,6 +117,8 @@ def _measurements(name: str, results: Results) -> Verdict:
         level=np.sqrt(np.mean(sensors.levels**2, axis=0)).tolist(),
         level_db=change.level_db.tolist() if change else None,
         detail=change,
+        velocity_rms_mm_s=results.velocities,
+        turning=results.turning,
     )
 
 

@@ -219,6 +219,7 @@ class Model:
             sensor_names=self.sensors,
             trained_rpm=None if classifier is None else self.rpm_range,
             class_evidence=self.class_evidence,
+            machine=self.machine,
         )
         notes = [note for block in checked for note in block.notes]
         if self.uses_speed and any(block.rpm is None for block in checked):

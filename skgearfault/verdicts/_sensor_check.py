@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from skgearfault.datasets import Block, cut_windows
-from skgearfault.signal import sensor_status
-from skgearfault.signal._sensor import is_hiss, is_hum
+from skgearfault.signal import sensor_status, strongest_lines
+from skgearfault.signal._sensor import MAINS_HZ, is_hiss, is_hum
 
 BAD_SHARE = 0.25  # of windows; with fewer, the rest of the recording is judged
 HUM_S = 4.0  # of a block; a window may be too short to tell hum by
@@ -61,6 +61,14 @@ def window_status(x: np.ndarray, sensor: int, never_hiss: Sequence[bool]) -> str
     status = sensor_status(x)
     strict = sensor < len(never_hiss) and never_hiss[sensor]
     return "no_signal" if status == "ok" and strict and is_hiss(x) else status
+
+
+def has_machine_tones(x: np.ndarray, fs: float) -> bool:
+    """Whether a channel's strongest line, if it has one, lies off the harmonics of the mains."""
+    return any(
+        np.abs(hertz - MAINS_HZ * np.rint(hertz / MAINS_HZ)).min() > fs / len(x) + 0.002 * hertz
+        for hertz in strongest_lines(x, fs, 1)[0]
+    )
 
 
 def check_sensors(block: Block, window: int, never_hiss: Sequence[bool]) -> SensorResult:

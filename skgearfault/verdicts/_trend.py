@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from skgearfault._validation import check_count
+from skgearfault.verdicts._actions import LARGE_CHANGE, Signs, choose_action, rank
 from skgearfault.verdicts._change import name_sensor
 from skgearfault.verdicts._verdict import Verdict
 
 if TYPE_CHECKING:
     from skgearfault.verdicts._baseline import Baseline
 
-STOPPED = 0.25  # of the lowest healthy level, at every sensor
-GROSS = 2.0  # a change past this counts for one and a half snapshots
 N_EARLY = 9  # snapshots that name the part and the sensor; later, damage spreads
 UNJUDGED = ("stopped", "outside", "no_signal", "error")
 WORTH_SAYING = {
@@ -60,6 +59,14 @@ class TrendPoint:
         Speed of the input shaft.
     message : str
         What was seen.
+    action : {"urgent", "inspect", "recheck", "watch", "none"}
+        What to do. A snapshot that could not be judged never lowers it.
+    advice : str
+        The same in a sentence, with its reason.
+    velocity_rms_mm_s : list of float or None
+        Of each sensor whose unit is known.
+    zone : {"A", "B", "C", "D"} or None
+        The worst sensor's zone of velocity.
     """
 
     file: str
@@ -73,6 +80,10 @@ class TrendPoint:
     level_db: list[float] = field(default_factory=list)
     rpm: float | None = None
     message: str = ""
+    action: str = "recheck"
+    advice: str = ""
+    velocity_rms_mm_s: list[float | None] = field(default_factory=list)
+    zone: str | None = None
 
     def as_row(self) -> dict[str, Any]:
         """The attributes by name.
@@ -85,12 +96,13 @@ class TrendPoint:
         return asdict(self)
 
 
-def _point(verdict: Verdict, baseline: "Baseline") -> TrendPoint:
+def _point(verdict: Verdict) -> TrendPoint:
     """A snapshot on its own, where any harmful change is as yet a stray."""
     point = TrendPoint(verdict.file, verdict.time, rpm=verdict.rpm, message=verdict.message)
-    still = bool(verdict.level) and (verdict.level < STOPPED * baseline.lowest_level).all()
+    point = replace(point, velocity_rms_mm_s=verdict.velocity_rms_mm_s, zone=verdict.zone)
     slow = verdict.detail is not None and "speed" in verdict.detail.outside_names
-    if (still and not slow) or verdict.rpm == 0:
+    silent = not (verdict.turning or verdict.findings or slow) and all(verdict.level)
+    if silent or verdict.rpm == 0:
         return replace(point, state="stopped", message="The machine is stopped.")
     if (found := verdict.detail) is None or verdict.status == "no_signal":
         return replace(point, state=verdict.status)
@@ -112,6 +124,20 @@ def _point(verdict: Verdict, baseline: "Baseline") -> TrendPoint:
         sensors=found.sensors.tolist(),
         level_db=found.level_db.tolist(),
     )
+
+
+def _act(point: TrendPoint, verdict: Verdict, before: TrendPoint | None) -> TrendPoint:
+    """The point with its action. What could not be judged carries a more pressing one on."""
+    signs = replace(verdict.signs or Signs(doubts=["it could not be judged"]), lasting=point.alarm)
+    if point.state == "stopped":
+        if before is not None and verdict.rpm == 0:
+            return replace(point, action=before.action, advice=before.advice)
+        signs = Signs(doubts=["it seems stopped, so nothing was judged"])
+    action, advice = choose_action(signs)
+    blind = point.state in (*UNJUDGED, "quieter")
+    if before is not None and blind and rank(before.action) < rank(action):
+        action, advice = before.action, before.advice
+    return replace(point, action=action, advice=advice)
 
 
 def _confirmed(points: Sequence[TrendPoint]) -> Iterator[tuple[str, str]]:
@@ -159,20 +185,20 @@ class Trend:
 
     @classmethod
     def from_verdicts(
-        cls, verdicts: Iterable[Verdict], baseline: "Baseline", persistence: int = 3
+        cls, verdicts: Iterable[Verdict], baseline: "Baseline | None" = None, persistence: int = 3
     ) -> Self:
         """Follow verdicts through time, keeping only a few numbers of each.
 
         A count goes up by one for each changed snapshot, or by one and a half if its change is
         over 2, and down by one for each normal snapshot. The alarm comes on when the count reaches
-        ``persistence``, and goes off when it is back at zero.
+        ``persistence``, or at once for an urgent change, and goes off when it is back at zero.
 
         Parameters
         ----------
         verdicts : iterable of Verdict
             In time order.
-        baseline : Baseline
-            That of the model which gave them.
+        baseline : Baseline, default=None
+            Ignored: the verdicts hold all that is needed of it.
         persistence : int, default=3
             Changed snapshots that it takes to raise the alarm.
 
@@ -184,17 +210,17 @@ class Trend:
         points: list[TrendPoint] = []
         count, start, latched, alarm, episode = 0.0, 0, False, False, slice(0, 0)
         for k, verdict in enumerate(verdicts):
-            point = _point(verdict, baseline)
+            point = _point(verdict)
             if point.state not in UNJUDGED:
                 clipped, harmful = point.state == "clipped", point.state in ("stray", "clipped")
                 start = start if count else k
-                step = 1.5 if clipped or (point.change or 0) > GROSS else 1
+                step = 1.5 if clipped or (point.change or 0) > LARGE_CHANGE else 1
                 count = float(np.clip(count + (step if harmful else -1), 0, persistence))
                 latched = count == persistence or (latched and count > 0)
-                if alarm := latched or clipped:
+                if alarm := latched or clipped or (harmful and verdict.action == "urgent"):
                     point = replace(point, alarm=True, state="clipped" if clipped else "alarm")
                     episode = slice(start, k + 1)
-            points.append(point)
+            points.append(_act(point, verdict, points[-1] if points else None))
         if not (during := points[episode]):
             return cls(points)
         named = list(_confirmed(during))
@@ -203,6 +229,11 @@ class Trend:
             part = _commonest(p for p, f in named if f == fault and p in part.split(" or ")) or part
         sensor = _commonest(point.sensor for point in during if (point.change or 0) > 1)
         return cls(points, during[0], alarm, sensor, part, fault)
+
+    @property
+    def action(self) -> str:
+        """What to do now: the action of the last snapshot."""
+        return self.points[-1].action if self.points else "recheck"
 
     def as_rows(self) -> list[dict[str, Any]]:
         """The snapshots as plain values.
@@ -249,7 +280,8 @@ class Trend:
             for state, sentence in WORTH_SAYING.items()
             if counts[state]
         ]
-        return " ".join(said)
+        advice = [point.advice for point in self.points[-1:] if point.advice]
+        return " ".join(advice + said)
 
 
 def _snapshots(count: int) -> str:

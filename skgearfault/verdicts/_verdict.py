@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from skgearfault._curves._evidence import Evidence
+from skgearfault.verdicts._actions import Signs
 from skgearfault.verdicts._change import Change
 
 __all__ = ["Evidence", "Verdict"]
@@ -58,6 +59,18 @@ class Verdict:
         When it was recorded, as the index gives it.
     detail : Change or None
         The whole comparison with the baseline.
+    action : {"urgent", "inspect", "recheck", "watch", "none"}
+        What to do. It is "none" only if every check ran and passed.
+    advice : str
+        The same in a sentence, with its reason.
+    velocity_rms_mm_s : list of float or None
+        Of each sensor whose unit is known.
+    zone : {"A", "B", "C", "D"} or None
+        The worst sensor's zone of velocity.
+    signs : object or None
+        What the action was chosen from.
+    turning : bool
+        False if every sensor is far quieter than normal, and shows no tone of a machine.
     """
 
     file: str
@@ -79,9 +92,15 @@ class Verdict:
     level_db: list[float] | None = None
     time: str | None = None
     detail: Change | None = field(default=None, repr=False, compare=False)
+    action: str = "recheck"
+    advice: str = "Mend the cause, and measure again: it could not be judged."
+    velocity_rms_mm_s: list[float | None] = field(default_factory=list)
+    zone: str | None = None
+    signs: Signs | None = field(default=None, repr=False, compare=False)
+    turning: bool = field(default=True, repr=False)
 
     def as_row(self) -> dict[str, Any]:
-        """Everything but ``evidence`` and ``detail``.
+        """Everything but ``evidence``, ``detail``, ``signs`` and ``turning``.
 
         Returns
         -------

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from skgearfault._atomic import fingerprint, unchanged_since
 from skgearfault.datasets import WindowSet, load_folder
 from skgearfault.datasets._sensors import arrange_sensors
 from skgearfault.datasets._windows import Progress, no_progress
@@ -13,9 +15,8 @@ from skgearfault.exceptions import DataSetError, MachineError, SpeedError
 from skgearfault.kinematics import Machine, MachineLike, as_machine
 from skgearfault.persistence import save_model
 from skgearfault.verdicts import Baseline, Model
+from skgearfault.verdicts._modes import FEWEST_RECORDINGS
 from skgearfault.workflows._inputs import File, check_destinations, check_reading, open_model
-
-FEWEST_RECORDINGS = 3
 
 
 def baseline(
@@ -25,6 +26,7 @@ def baseline(
     machine: MachineLike | None = None,
     add_to: Model | File | None = None,
     conditions: Sequence[str] | None = None,
+    insist: bool = False,
     overwrite: bool = False,
     trusted: Iterable[Any] = (),
     seed: int = 0,
@@ -46,6 +48,8 @@ def baseline(
         An earlier model to extend; its recordings are not needed. It may be ``output``.
     conditions : sequence of str, default=None
         As in `Baseline.learn`.
+    insist : bool, default=False
+        Learn recordings that show damage, or that have changed. They are otherwise refused.
     overwrite : bool, default=False
         Replace ``output`` if it exists.
     trusted : iterable, default=()
@@ -72,8 +76,10 @@ def baseline(
     check_reading(data, reading)
     check_destinations(None, output, overwrite, inputs=[data, machine])
     machine = None if machine is None else as_machine(machine)
+    earlier = None if output is None or add_to is None else fingerprint(Path(output))
     if add_to is not None:
-        model = _extend(open_model(add_to, trusted), data, machine, conditions, progress, reading)
+        old = open_model(add_to, trusted)
+        model = _extend(old, data, machine, progress, reading, conditions=conditions, insist=insist)
     else:
         windows = _read(data, progress, reading)
         if (count := len(set(windows.groups))) < FEWEST_RECORDINGS:
@@ -87,11 +93,12 @@ def baseline(
                 "column in index.csv."
             )
         machine = machine and arrange_sensors(machine, windows.wiring)
-        learned = Baseline.learn(windows, machine, conditions=conditions, seed=seed)
+        learned = Baseline.learn(windows, machine, conditions=conditions, seed=seed, insist=insist)
         learned = replace(learned, notes=[*learned.notes, *windows.notes])
         model = Model.from_fitted(windows, machine=machine, baseline=learned)
     if output is not None:
-        save_model(model, output, overwrite=overwrite)
+        with unchanged_since(Path(output), earlier):
+            save_model(model, output, overwrite=overwrite)
     return model
 
 
@@ -118,9 +125,9 @@ def _extend(
     model: Model,
     data: File | WindowSet,
     machine: Machine | None,
-    conditions: Sequence[str] | None,
     progress: Progress,
     reading: dict[str, Any],
+    **adding: Any,
 ) -> Model:
     if model.baseline is None:
         raise DataSetError("That model has no baseline to add to. Make one with baseline.")
@@ -130,7 +137,7 @@ def _extend(
         raise ValueError(f"The baseline's windows have {model.window} samples. Leave out window.")
     fixed = {"wiring": model.wiring, "target_fs": model.fs, "window": model.window}
     windows = _read(data, progress, reading, **fixed)
-    grown = model.baseline.add(windows, conditions=conditions)
+    grown = model.baseline.add(windows, **adding)
     fresh = Model.from_fitted(windows, machine=model.machine, baseline=grown)
     # Reports keep one healthy spectrum for each speed, to within a tenth.
     normal = {round(10 * np.log(at[0] or 1)): at for at in [*fresh.normal, *model.normal]}

@@ -1,6 +1,5 @@
 """What can be said of one channel of a file."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from skgearfault.datasets import Reading
 from skgearfault.kinematics import Machine, Sensor
 from skgearfault.signal._speed_reading import looks_like_speed
 from skgearfault.signal._statistics import mean_product
+from skgearfault.verdicts._zones import velocity_mm_s
 
 STEADY = 0.01  # a speed that varies by more than this would smear the lines
 EXACT, STATED = 0.002, 0.02  # by how much a measured and a stated speed may be off
@@ -20,7 +20,7 @@ TROUBLE = {
 
 
 def describe_channel(
-    reading: Reading, row: int, sensor: Sensor | None
+    reading: Reading, row: int, sensor: Sensor | None, rpm: float | None
 ) -> tuple[dict[str, Any], list[str]]:
     """One entry for each of `Inspection`'s lists but ``lines``, and what could not be measured."""
     recording, notes = reading.recording, []
@@ -47,12 +47,9 @@ def describe_channel(
     squares = signal.standardize(x) ** 2
     facts["kurtosis"] = float(mean_product(squares, squares))
     facts["crest_factor"] = float(np.sqrt(squares.max()))
-    with suppress(ValueError):  # a file that states a unit of vibration is already scaled
-        sensor = Sensor("file", unit)
-    if recording.fs and sensor and sensor.quantity and sensor.to_si:
+    if recording.fs:
         try:
-            rms = float(signal.velocity_rms(x, recording.fs, sensor.quantity))
-            facts["velocity_rms_mm_s"] = 1000 * sensor.to_si * rms
+            facts["velocity_rms_mm_s"] = velocity_mm_s(x, recording.fs, unit, sensor, rpm)
         except ValueError as error:
             notes.append(str(error))
     return facts, notes

@@ -15,7 +15,9 @@ from skgearfault.exceptions import SpeedError
 from skgearfault.io import Selector
 from skgearfault.kinematics import Machine, MachineLike
 from skgearfault.report import write_report
+from skgearfault.verdicts._actions import Signs, choose_action
 from skgearfault.verdicts._geometry_check import GeometryResult, describe_condition, examine_parts
+from skgearfault.verdicts._zones import find_zone
 from skgearfault.workflows._channels import describe_channel, name_lines
 from skgearfault.workflows._inputs import check_destinations, choose_machine
 
@@ -46,7 +48,8 @@ class Inspection:
     kurtosis, crest_factor : list of float or None
         Of vibration less its mean; 3 and about 4 for Gaussian noise. Impacts raise both.
     velocity_rms_mm_s : list of float or None
-        From 10 to 1000 Hz. It needs a known unit, 0.5 s and a rate of 2000 Hz.
+        From 10 Hz, or 2 Hz at 600 rpm or less, to 1000 Hz or half the rate. It needs a known unit
+        and five cycles of the lowest frequency.
     lines : list of list of dict
         The strongest tones, each with ``hertz``, ``order`` (None without a speed), ``amplitude``
         as recorded, and ``name``: the known frequency that it matches, or "".
@@ -66,6 +69,12 @@ class Inspection:
     unexplained : list of dict
         Strong families of impacts that no shaft, mesh, mains or finding accounts for, each with
         its ``order``, ``hertz``, ``channel`` and ``strength``. They need a speed, but no machine.
+    zone : {"A", "B", "C", "D"} or None
+        The worst sensor's zone of velocity; None if no unit is known.
+    action : {"urgent", "inspect", "recheck", "watch", "none"}
+        What to do. It is "none" only if every check ran and passed.
+    advice : str
+        The same in a sentence, with its reason.
     """
 
     file: str
@@ -91,6 +100,9 @@ class Inspection:
     notes: list[str]
     found_rpm: float | None = None
     unexplained: list[dict[str, Any]] = field(default_factory=list)
+    zone: str | None = None
+    action: str = "recheck"
+    advice: str = ""
 
 
 def inspect(
@@ -169,13 +181,15 @@ def inspect(
     # A tachometer that is named beside chosen channels is read, but not described.
     described = range(len(recording.data)) if channels is None else reading.rows
     sensors = dict(zip(reading.rows, geometry.sensors if geometry else (), strict=False))
-    facts = {}
+    rpm = reading.rpm if shaft_hz is None else 60 * float(shaft_hz.mean())
+    facts, troubles = {}, []
     for row in described:
-        facts[row], unmeasured = describe_channel(reading, row, sensors.get(row))
-        notes += unmeasured
+        facts[row], unmeasured = describe_channel(reading, row, sensors.get(row), rpm)
+        troubles += unmeasured
     live = [k for k, row in enumerate(reading.rows) if facts[row]["status"] in ("ok", "clipped")]
     live_rows = [reading.rows[k] for k in live]
-    rpm = reading.rpm if shaft_hz is None else 60 * float(shaft_hz.mean())
+    zone, assumed = find_zone([entry["velocity_rms_mm_s"] for entry in facts.values()], geometry)
+    notes += troubles + assumed
 
     if geometry and geometry.parts and live and block and shaft_hz is None:
         # Beside a faulty sensor, a faulty tachometer was only noted.
@@ -204,6 +218,12 @@ def inspect(
             entry["lines"] = name_lines(
                 recording.data[row], recording.fs, shaft_hz, geometry, exact
             )
+    doubts = ["a sensor could not be measured, as the notes say"] if troubles else []
+    if unseen := [part for part in (geometry or Machine()).parts if part not in judged]:
+        doubts.append(f"this recording cannot show the {', '.join(unseen)}")
+    elif not judged and zone is None:
+        doubts.append("without the machine's parts or a unit, its condition cannot be judged")
+    action, advice = choose_action(Signs(zone, findings or [], bool(unexplained), doubts=doubts))
     entries = list(facts.values())
     lists: dict[str, Any] = {key: [entry[key] for entry in entries] for key in entries[0]}
     found = Inspection(
@@ -220,6 +240,9 @@ def inspect(
         notes=list(dict.fromkeys(notes)),
         found_rpm=found_rpm,
         unexplained=unexplained,
+        zone=zone,
+        action=action,
+        advice=advice,
     )
     if report is not None and block:
         drawn = gather_evidence(block, geometry, evidence)

@@ -115,7 +115,10 @@ def train(
     baseline = None
     if healthy is not None:
         baseline = Baseline.learn(
-            take_windows(windows, np.flatnonzero(windows.y == healthy)), machine, seed=seed
+            take_windows(windows, np.flatnonzero(windows.y == healthy)),
+            machine,
+            seed=seed,
+            insist=True,
         )
         score = replace(score, notes=[*score.notes, *baseline.notes])
     model = Model.from_fitted(

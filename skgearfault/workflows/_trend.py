@@ -77,7 +77,7 @@ def trend(
     check_count(persistence, "persistence")
     check_destinations(report, inputs=[model, *given])
     model = open_model(model, trusted)
-    if (baseline := model.baseline) is None:
+    if model.baseline is None:
         raise ModelFileError(
             "This model has no baseline to compare with: it has no healthy class, or was saved "
             "before models kept one. Make one with baseline, or train again with --healthy."
@@ -97,7 +97,7 @@ def trend(
         pulses_per_rev=pulses_per_rev,
         strict_speed=False,  # the tachometer of a stopped machine shows nothing
     )
-    found = Trend.from_verdicts(_with_times(history, judged), baseline, persistence)
+    found = Trend.from_verdicts(_with_times(history, judged), persistence=persistence)
     if report is not None:
         from skgearfault.report import write_report
 
