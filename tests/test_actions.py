@@ -124,7 +124,11 @@ def test_unbalance_that_the_monitor_misses_is_urgent_by_its_zone(sound, tmp_path
         trend(model, folder, report=tmp_path / "t.html").points[0],
     ):
         assert (found.zone, found.action) == ("D", "urgent")
-    assert "Velocity of each sensor" in (tmp_path / "t.html").read_text("utf-8")
+    page = (tmp_path / "t.html").read_text("utf-8")
+    assert page.index("Look today") < page.index("Velocity of each") < page.index("last spectrum")
+    (verdict,) = diagnose(model, folder, report=tmp_path / "d.html")
+    hertz, velocity = verdict.evidence.curves["velocity"]
+    assert (hertz[velocity.argmax()], velocity.max()) == pytest.approx((25, 20), rel=0.2)
 
 
 def test_parts_that_were_not_checked_are_no_pass(models, sound, tmp_path):
@@ -153,8 +157,11 @@ def test_nothing_turns_a_damaged_history_into_none(
     assert found.action in ("urgent", "inspect", "recheck")
 
 
-def test_a_quiet_recording_of_a_turning_machine_is_no_stop(models, sound, tmp_path):
-    (point,) = trend(models[0], write(tmp_path, [sound[8] / 20], rpm=1500)).points
+def test_a_quiet_recording_of_a_turning_machine_is_no_stop(tmp_path):
+    options = {"fs": FS, "duration_s": 1.5, "calibrated": True}
+    *old, new = (simulate("23:59", random_state=k, **options).vibration for k in range(6))
+    model = baseline(write(tmp_path / "old", old))
+    (point,) = trend(model, write(tmp_path / "new", [new / 20])).points
     assert (point.state, point.action) == ("quieter", "recheck")
 
 
@@ -192,3 +199,28 @@ def test_two_updates_of_one_file_lose_neither(sound, tmp_path):
         baseline(write(tmp_path / "a", sound[8:9]), path, progress=meanwhile, **options)
     baseline(tmp_path / "a", path, **options)
     assert load_model(path).baseline.n_recordings == 10
+
+
+@pytest.mark.parametrize("with_machine", [False, True])
+@pytest.mark.parametrize("harmonic", [1, 2])
+def test_only_the_first_harmonic_accuses(models, sound, tmp_path, with_machine, harmonic):
+    tone = (
+        3 * sound[8].std() * np.sin(2 * np.pi * 25 * harmonic * np.arange(sound[8].shape[1]) / FS)
+    )
+    folder = write(tmp_path, [sound[8] + np.outer([0, 1], tone), 4 * sound[9]], rpm=1500)
+    shaken, amplified = diagnose(models[with_machine], folder)
+    named = [(row["fault"], row["channel"]) for row in shaken.findings]
+    assert named == ([("unbalance", 1)] if harmonic == 1 else [])
+    assert ("2 times the shaft's speed" in shaken.message) == (harmonic == 2)
+    assert shaken.action != "none"
+    assert not amplified.findings
+
+
+def test_real_unbalance_is_named_and_other_faults_are_not(real_data, tmp_path):
+    index = pd.read_csv(real_data / "adi_rotor" / "index.csv")
+    index["file"] = [real_data / "adi_rotor" / name for name in index.file]
+    index.query("label == 'healthy'").to_csv(tmp_path / "index.csv", index=False)
+    verdicts = diagnose(baseline(tmp_path), index.file)
+    named = pd.Series([any(row["fault"] == "unbalance" for row in v.findings) for v in verdicts])
+    assert named[(index.label == "unbalance") & (index.severity >= 2)].mean() >= 0.85
+    assert named[index.label != "unbalance"].mean() <= 0.05

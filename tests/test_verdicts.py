@@ -183,6 +183,7 @@ def test_a_classifier_in_two_minds_gives_no_verdict(diagnose, model, monkeypatch
     always_say(monkeypatch, model, [0.45, 0.15, 0.4])
     found = diagnose(record([], 100))
     assert found.status == "unfamiliar"
+    assert (found.closest, found.action) == ("broken", "recheck")
     assert found.message.startswith("The classifier cannot tell broken from outer.")
 
 

@@ -10,11 +10,14 @@ from skgearfault import signal
 from skgearfault.datasets import Block
 from skgearfault.datasets._sensors import sensor_names, sensor_scales
 from skgearfault.kinematics import Machine
+from skgearfault.kinematics._units import find_unit
 from skgearfault.signal._detector._evidence import curve_name
+from skgearfault.signal._readings import INTEGRATIONS
 
 N_POINTS = 1024
 LONGEST_S = 10.0  # of a block, enough for any spectrum that a page can show
 N_SIDEBANDS = 4.5
+SHOWN_TURNS, RESOLVED_TURNS, SHOWN_ORDERS = 4, 24, 12.5
 
 Curves = dict[str, np.ndarray]
 
@@ -32,6 +35,8 @@ class Evidence:
     curves : dict of str to ndarray
         "spectrum" and "envelope" hold RMS amplitudes; "low" and "high" bound the waveform over
         seconds; "level" is each window's RMS; and each "mesh k" is a zoom on that stage's mesh.
+        Given a speed, "turns" bounds a few turns of the waveform, first from below and then from
+        above, and "velocity" is the spectrum of the low orders in mm/s, NaN without a unit.
     reference : dict of str to ndarray
         The "spectrum" and "envelope" of the healthy machine, at the nearest speed known.
     reference_label : str or None
@@ -123,6 +128,7 @@ def gather_evidence(
     if parts is not None:  # the vibration corrects a speed that is a little off
         speeds, hertz = speeds * (parts.shaft_hz / hertz), parts.shaft_hz
     machine = machine or Machine()
+    curves |= _close_ups(shown, fs, hertz, evidence.units, end_s)
     curves |= _mesh_zooms(shown, fs, speeds, machine, hertz)
     return replace(
         evidence,
@@ -175,6 +181,25 @@ def _thin(curve: np.ndarray) -> np.ndarray:
     starts = np.arange(0, curve.shape[1], step)
     middles = curve[0, starts] + (curve[0, 1] - curve[0, 0]) * (step - 1) / 2
     return np.vstack([middles, np.maximum.reduceat(curve[1:], starts, axis=1)], dtype=np.float32)
+
+
+def _close_ups(x: np.ndarray, fs: float, hertz: float, units: list[str], end_s: float) -> Curves:
+    """What an analyst reads first, at a resolution that follows the shaft's speed."""
+    last = x[:, -max(2, int(SHOWN_TURNS * fs / hertz)) :]
+    starts = np.arange(0, last.shape[1], -(-last.shape[1] // N_POINTS))
+    bounds = (bound.reduceat(last, starts, axis=1) for bound in (np.minimum, np.maximum))
+    turns = np.vstack([end_s + (starts - last.shape[1]) / fs, *bounds])
+
+    segment = min(x.shape[1], max(64, int(RESOLVED_TURNS * fs / hertz)))
+    frequencies = np.arange(segment // 2 + 1) * fs / segment
+    kept = (frequencies > 0.3 * hertz) & (frequencies <= SHOWN_ORDERS * hertz)
+    rms = np.sqrt(3 * signal.power_spectrum(x, segment)[:, kept] / segment)
+    velocity = np.full(rms.shape, np.nan)
+    for row, unit in enumerate(map(find_unit, units)):
+        if unit is not None and unit.quantity in INTEGRATIONS:
+            integral = (2 * np.pi * frequencies[kept]) ** -INTEGRATIONS[unit.quantity]
+            velocity[row] = 1000 * unit.size * rms[row] * integral
+    return {"turns": turns, "velocity": np.vstack([frequencies[kept], velocity])}
 
 
 def _mesh_zooms(

@@ -49,13 +49,19 @@ def sensor(evidence: Evidence, k: int, states: Sequence[dict[str, Any]] = ()) ->
         curves["low"][0], curves["low"][k + 1], curves["high"][k + 1], ax=_axes()
     )
     yield "Waveform", _svg(ax, f"Vibration ({unit})")
+    if "turns" in curves:
+        low, high = np.split(curves["turns"][1:], 2)
+        ax = plot.plot_waveform(curves["turns"][0], low[k], high[k], ax=_axes())
+        yield "The last four turns of the input shaft", _svg(ax, f"Vibration ({unit})")
+    if "velocity" in curves and np.isfinite(curves["velocity"][k + 1]).sum() > 1:
+        ticks = {f"{n} x shaft 1": n * evidence.lines.get("shaft 1", 0) for n in range(1, 13)}
+        ax = plot.plot_spectrum(*curves["velocity"][[0, k + 1]], lines=ticks, log=False, ax=_axes())
+        yield "Velocity spectrum; ticks mark the shaft's harmonics", _svg(ax, "RMS (mm/s)")
     if curves["level"].shape[1] > 1:
         ax = plot.plot_timeline(*curves["level"][[0, k + 1]], states=states, ax=_axes())
         yield "Level of each window", _svg(ax, f"RMS ({unit})")
     meshes = {name: hz for name, hz in evidence.lines.items() if name.startswith("mesh")}
-    # A mesh is named, and its harmonics get a tick, as names that hold " x " do.
-    harmonics = {name.replace(", ", " x "): hz for name, hz in meshes.items() if " x " not in name}
-    yield "Spectrum", _svg(_spectrum(evidence, "spectrum", k, harmonics), f"RMS ({unit})")
+    yield "Spectrum", _whole_spectrum(evidence, k)
     marked = [(row, curve) for row, curve in evidence.marked[:MAX_MARKED] if row["channel"] == k]
     if not marked:
         shafts = {name: hz for name, hz in evidence.lines.items() if name not in meshes}
@@ -68,14 +74,43 @@ def sensor(evidence: Evidence, k: int, states: Sequence[dict[str, Any]] = ()) ->
         yield f"Lines of the {row['part']}: {row['fault']}", _svg(ax)
     for mesh in _zoomed(evidence):
         sidebands = {name: hz for name, hz in meshes.items() if name.startswith(f"{mesh} ")}
+        amplitude = curves[mesh][k + 1].astype(float) + 1e-30
         ax = plot.plot_sidebands(
             curves[mesh][0],
-            curves[mesh][k + 1],
+            amplitude / amplitude.max(),
             meshes[mesh],
             {n.partition(" x ")[2]: hz - meshes[mesh] for n, hz in sidebands.items() if " + " in n},
             ax=_axes(),
         )
-        yield f"Sidebands of the mesh of stage {mesh.split()[1]}", _svg(ax, f"RMS ({unit})")
+        yield f"Sidebands of the mesh of stage {mesh.split()[1]}", _svg(_in_decibels(ax))
+
+
+def _in_decibels(ax: Axes) -> Axes:
+    """Axes of an amplitude whose highest line is 1."""
+    ax.set_yscale("log")
+    ax.set_ylim(top=4)
+    ax.yaxis.set_major_formatter(lambda y, _: f"{20 * np.log10(y):.0f}")
+    ax.yaxis.set_minor_formatter("")
+    ax.set_ylabel("dB over the highest line")
+    return ax
+
+
+def _whole_spectrum(evidence: Evidence, k: int) -> str:
+    # A mesh is named, and its harmonics get a tick, as names that hold " x " do.
+    meshes = {
+        name.replace(", ", " x "): hz
+        for name, hz in evidence.lines.items()
+        if name.startswith("mesh") and " x " not in name
+    }
+    return _svg(
+        _spectrum(evidence, "spectrum", k, meshes), f"RMS ({evidence.units[k] or 'as recorded'})"
+    )
+
+
+def latest(evidence: Evidence) -> Iterator[Picture]:
+    """A trend's last spectrum of each sensor, over the healthy one."""
+    for k, name in enumerate(evidence.sensors):
+        yield f"The last spectrum of {name}", _whole_spectrum(evidence, k)
 
 
 def _zoomed(evidence: Evidence) -> list[str]:

@@ -65,7 +65,7 @@ def write_report(
     notes : sequence of str, default=()
         Sentences for the top of the page.
     evidence : Evidence, default=None
-        The curves of a recording without a verdict.
+        The curves of a recording without a verdict; beside a ``trend`` alone, of its last one.
     inspection : Inspection, default=None
         Facts and findings of that recording.
     trend : Trend, default=None

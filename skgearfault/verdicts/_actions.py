@@ -27,6 +27,7 @@ class Signs:
     trained_fault: str | None = None
     change: float = 0.0  # 0 where a new condition or a lower gain would explain it
     louder_db: float = 0.0
+    harmonic_grown: bool = False
     lasting: bool = False  # whether a trend's alarm is on
     doubts: Sequence[str] = ()  # why a check could not run, or cannot be trusted
 
@@ -57,6 +58,7 @@ RULES: list[tuple[str, Callable[[Signs], Any], Callable[[Signs], str]]] = [
     ("inspect", lambda s: s.lasting, lambda s: "its change has lasted"),
     ("recheck", lambda s: s.doubts, lambda s: "; ".join(s.doubts)),
     ("watch", lambda s: s.change > 1, _changed),
+    ("watch", lambda s: s.harmonic_grown, lambda s: "a harmonic of the shaft has grown"),
     ("none", lambda s: True, lambda s: "every check ran and passed"),
 ]
 

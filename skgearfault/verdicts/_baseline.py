@@ -26,11 +26,13 @@ from skgearfault.verdicts._defect_baseline import (
 from skgearfault.verdicts._modes import FEWEST_RECORDINGS, learn_modes, name_mode
 from skgearfault.verdicts._outliers import OUTLYING, find_outliers
 from skgearfault.verdicts._pooling import Measurement, pool_blocks
+from skgearfault.verdicts._shaft_lines import learn_lines, measure_growth
 
 INSIST = (
     "Nothing was learned. Leave those out, or state their load or mode in the index; if you know "
     "them to be sound, insist with --insist."
 )
+MOST_WINDOWS = 16  # of a recording, in which the shaft's lines are measured
 FALSE_ALARMS = 0.02  # a verdict on a recording is acted on sooner than a window's score
 
 
@@ -60,6 +62,8 @@ class Baseline:
         What was done about those, and whatever else limits this baseline.
     modes : dict of str to HealthMonitor
         One for each stated condition, but for speed, that had three recordings or more.
+    shaft_lines : dict of str to ndarray
+        The first harmonics of the shaft in healthy recordings; empty if speed was unknown.
 
     Examples
     --------
@@ -80,6 +84,7 @@ class Baseline:
     odd: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     modes: dict[str, HealthMonitor] = field(default_factory=dict, repr=False)
+    shaft_lines: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
 
     @classmethod
     def learn(
@@ -213,7 +218,10 @@ class Baseline:
         levels = [
             data.X[rows[0], :n_sensors].std(axis=-1, dtype=float) for rows in recordings.values()
         ]
+        shaft_lines = self.shaft_lines
         if self.monitor.speed_channel is not None:
+            windows = (data.X[rows[:MOST_WINDOWS]] for rows in recordings.values())
+            shaft_lines = learn_lines(shaft_lines, windows, self.fs)
             rpms = [
                 *rpms,
                 *(60 * data.X[rows, -1].mean(dtype=float) for rows in recordings.values()),
@@ -235,6 +243,7 @@ class Baseline:
             n_recordings=self.n_recordings + len(recordings),
             rpms=rpms,
             conditions=seen,
+            shaft_lines=shaft_lines,
         )
 
     @property
@@ -332,7 +341,10 @@ class Baseline:
                 evidence = examine(recording, self.fs, self.machine)
                 duration_s = recording.shape[1] / self.fs
             findings = find_risen(self.evidence, evidence, duration_s, self.machine)
-        return Measurement(changes, differences, rpm, findings)
+        growth = None
+        if self.shaft_lines and len(rpm):
+            growth = measure_growth(self.shaft_lines, windows, self.fs)
+        return Measurement(changes, differences, rpm, findings, growth)
 
     def conclude(
         self, measured: Sequence[Measurement], conditions: Mapping[str, Any] | None = None

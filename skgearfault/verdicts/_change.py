@@ -47,7 +47,9 @@ class Change:
         Those conditions: "speed", or columns of the index.
     findings : list of dict
         Parts whose evidence has risen, strongest first: rows of `find_faults` with a ``rise``,
-        where 1 is the most that healthy recordings allow.
+        where 1 is the most that healthy recordings allow. Unbalance comes last.
+    grown : list of str
+        A sentence for each higher harmonic of the shaft that has grown. It accuses nothing.
     """
 
     change: float
@@ -61,6 +63,7 @@ class Change:
     outside: list[str] = field(default_factory=list)
     outside_names: list[str] = field(default_factory=list)
     findings: list[dict[str, Any]] = field(default_factory=list)
+    grown: list[str] = field(default_factory=list)
 
     @property
     def changed(self) -> bool:

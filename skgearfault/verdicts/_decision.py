@@ -59,12 +59,13 @@ def decide(
         verdict = replace(verdict, reason=reason)
         sentences = [*_what_was_seen(case), *sentences, *explanation]
     zone, assumed = find_zone(results.velocities, machine)
+    grown = results.change.grown if results.change else []
     signs = _signs(case, verdict, zone)
     action, advice = choose_action(signs)
     return replace(
         verdict,
         sound=None if healthy is None else verdict.verdict == healthy,
-        message=" ".join(dict.fromkeys(filter(None, [*sentences, *assumed]))),
+        message=" ".join(dict.fromkeys(filter(None, [*sentences, *grown, *assumed]))),
         action=action,
         advice=advice,
         zone=zone,
@@ -88,6 +89,7 @@ def _signs(case: Case, verdict: Verdict, zone: str | None) -> Signs:
         doubts.append("it is quieter than normal, as after a change of gain or unit, or running in")
     # A new speed can make any machine far louder, but a new load cannot.
     louder_db = 0.0 if "speed" in change.outside_names else float(change.level_db.max())
+    signs = replace(signs, harmonic_grown=bool(change.grown))
     excused = change.quieter or (change.outside and not change.findings)
     return replace(signs, change=0.0 if excused else verdict.change or 0.0, louder_db=louder_db)
 
@@ -111,6 +113,7 @@ def _measurements(name: str, results: Results) -> Verdict:
         name,
         n_windows=len(sensors.times),
         probabilities=probabilities,
+        closest=max(probabilities, key=probabilities.__getitem__, default=None),
         change=change.change if change else None,
         findings=results.findings,
         rpm=results.rpm,

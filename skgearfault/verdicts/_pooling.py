@@ -8,6 +8,7 @@ import numpy as np
 from skgearfault.diagnosis import HealthMonitor
 from skgearfault.verdicts._change import Change
 from skgearfault.verdicts._geometry_check import lasting_findings
+from skgearfault.verdicts._shaft_lines import describe_growth, name_unbalance
 
 QUIETER_DB, LOUDER_DB = -1.0, 1.5  # of a sensor that is merely quieter: its level, and any band
 EXPLAINED = 2.0  # a fall in level accounts for a change of up to this many times its own
@@ -21,6 +22,7 @@ class Measurement(NamedTuple):
     differences: dict[str, np.ndarray]  # (n_sensors, n_columns), summed over the windows
     rpm: np.ndarray  # of each window; empty if unknown
     findings: list[dict[str, Any]]
+    growth: np.ndarray | None = None  # of the shaft's harmonics, (n_sensors, n_harmonics)
 
 
 def pool_blocks(
@@ -47,8 +49,17 @@ def pool_blocks(
     findings = lasting_findings([block.findings for block in measured], "rise")
     # At a new speed or load, only what is plain without a baseline can be trusted.
     findings = [found for found in findings if not outside or found["strength"] >= 1]
+    grown = []
+    growths = [block.growth for block in measured if block.growth is not None]
+    if growths and "speed" not in outside:
+        growth = np.median(growths, axis=0)
+        findings, grown = (
+            findings + name_unbalance(growth, monitor.fs or 0),
+            describe_growth(growth),
+        )
     if _greatest_rise(findings) > change:
-        change, sign, top = _greatest_rise(findings), "parts", findings[0]
+        top = max(findings, key=lambda row: row["rise"])
+        change, sign = top["rise"], "parts"
         sensor, band = top["channel"], (top["order"], top["order"], "orders")
         sensors[sensor] = change
 
@@ -69,6 +80,7 @@ def pool_blocks(
         outside=list(outside.values()),
         outside_names=list(outside),
         findings=findings,
+        grown=grown,
     )
 
 

@@ -67,6 +67,8 @@ class Verdict:
         Of each sensor whose unit is known.
     zone : {"A", "B", "C", "D"} or None
         The worst sensor's zone of velocity.
+    closest : str or None
+        The nearest trained state, whatever the status; None without a classifier.
     signs : object or None
         What the action was chosen from.
     turning : bool
@@ -96,6 +98,7 @@ class Verdict:
     advice: str = "Mend the cause, and measure again: it could not be judged."
     velocity_rms_mm_s: list[float | None] = field(default_factory=list)
     zone: str | None = None
+    closest: str | None = None
     signs: Signs | None = field(default=None, repr=False, compare=False)
     turning: bool = field(default=True, repr=False)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -84,12 +85,9 @@ def trend(
         )
     history = list_history(given)
     running = list(filter(_needs_reading, history))
-    judged = stream_verdicts(
+    judge = partial(
+        stream_verdicts,
         replace(model, estimator=None, general=None),  # a trend needs no classifier
-        [snapshot.path for snapshot in running],
-        rows=[snapshot.row for snapshot in running],
-        n_jobs=n_jobs,
-        progress=progress,
         fs=fs,
         rpm=rpm,
         channels=channels,
@@ -97,14 +95,19 @@ def trend(
         pulses_per_rev=pulses_per_rev,
         strict_speed=False,  # the tachometer of a stopped machine shows nothing
     )
+    paths, rows = [own.path for own in running], [own.row for own in running]
+    judged = judge(paths, rows=rows, n_jobs=n_jobs, progress=progress)
     found = Trend.from_verdicts(_with_times(history, judged), persistence=persistence)
     if report is not None:
         from skgearfault.report import write_report
 
         name = model.machine and model.machine.name
-        write_report(
-            report, f"Trend of {name}" if name else "Trend", trend=found, sensors=model.sensors
-        )
+        title, evidence = f"Trend of {name}" if name else "Trend", None
+        measured = [k for k, point in enumerate(found.points) if point.change is not None]
+        for last in (history[k] for k in measured[-1:]):
+            (verdict,) = judge([last.path], rows=[last.row], with_evidence=True)
+            evidence = verdict.evidence
+        write_report(report, title, trend=found, sensors=model.sensors, evidence=evidence)
     return found
 
 
