@@ -24,7 +24,8 @@ nav:
   - index.md
   - gallery.md
   - What you have: [find-faults.md, monitoring.md, default-classifier.md, evaluation.md]
-  - Using it: [command-line.md, verdicts.md, files.md, gear-analysis.md, simulator.md, scaling.md]
+  - actions.md
+  - Using it: [command-line.md, actions.md, verdicts.md, files.md, gear-analysis.md, simulator.md, scaling.md]
   - The two methods: [rlmd-pnn.md, sdae-kelm.md, search.md]
   - Measurements: [accuracy.md, speed.md, studies.md, public-data.md]
   - Reference: [limits.md, model-format.md, architecture.md, contributing.md, api.md]

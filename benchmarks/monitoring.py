@@ -10,6 +10,7 @@ import shutil
 import tempfile
 import time
 import tracemalloc
+from collections import Counter
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -26,7 +27,7 @@ from skgearfault.datasets import Fault, WindowSet, cut_windows, load_folder, sim
 from skgearfault.diagnosis import find_faults
 from skgearfault.signal import standardize
 from skgearfault.verdicts import Baseline
-from skgearfault.workflows import baseline, trend
+from skgearfault.workflows import baseline, diagnose, trend
 
 from common import best_time, seconds, table
 from random_machines import FS, KINDS, draw_machine
@@ -102,10 +103,51 @@ def lives(data):
             found = trend(model, [folder / file for file in index["file"]])
             alarms = index["life"][[point.alarm for point in found.points]]
             onset = index["life"].iloc[found.points.index(found.onset)]
-            shares = [f"{100 * life:.1f}" for life in (alarms.min(), onset)]
-            rows.append([unit, *shares, found.in_alarm, found.sensor, found.fault or "none"])
-    header = ["First alarm, % of life", "Onset of the last", "On at the end", "Sensor", "Finding"]
-    return table(["Bearing", *header], rows)
+            urgent = np.array([point.action == "urgent" for point in found.points])
+            shares = [
+                f"{100 * life:.1f}" for life in (alarms.min(), onset, index["life"][urgent].min())
+            ]
+            at_end = found.in_alarm and urgent[index["life"] > 0.99].all()
+            rows.append([unit, *shares, at_end, found.sensor, found.fault or "none"])
+    header = ["First alarm, % of life", "Onset of the last", "First urgent", "Urgent at the end"]
+    return table(["Bearing", *header, "Sensor", "Finding"], rows)
+
+
+def actions(data):
+    """What is said of unbalance, of other faults, and of sound machines."""
+
+    def listed(name, query="fs > 0"):
+        index = pd.read_csv(Path(data, name, "index.csv")).query(query)
+        return index.assign(file=[Path(data, name, file).resolve() for file in index["file"]])
+
+    def judge(healthy, new, **options):
+        with tempfile.TemporaryDirectory() as folder:
+            healthy.drop(columns="load", errors="ignore").to_csv(
+                Path(folder, "index.csv"), index=False
+            )
+            return diagnose(baseline(folder, **options), new["file"])
+
+    belt, rotor = listed("skrauba_belt"), listed("adi_rotor", "label == 'healthy'")
+    cases = {
+        "Unbalance": judge(rotor, listed("adi_rotor", "label == 'unbalance' and severity >= 2")),
+        "Other faults": judge(rotor, listed("adi_rotor", "label not in ['unbalance', 'healthy']")),
+        "Belt drive": [v for k in belt.index for v in judge(belt.drop(k), belt.loc[[k]])],
+        "Another load": [],
+    }
+    for name in ("spur", "helical"):
+        sound = listed(SETS[name][0], f"label == '{name}1'")
+        for _, own in sound.groupby("load"):
+            cases["Another load"] += judge(own, sound.drop(own.index), channels=[0, 1])
+    rows = [
+        [
+            name,
+            len(found),
+            sum(bool(v.findings) for v in found),
+            dict(Counter(v.action for v in found)),
+        ]
+        for name, found in cases.items()
+    ]
+    return table(["Case", "Recordings", "Unbalance named", "Actions"], rows)
 
 
 def least_severity(names_it):
@@ -275,7 +317,10 @@ def sizes(data):
 
 
 if __name__ == "__main__":
-    tables = {f.__name__: f for f in (detection, lives, gears, teeth, speed, scale, memory, sizes)}
+    tables = {
+        f.__name__: f
+        for f in (detection, lives, actions, gears, teeth, speed, scale, memory, sizes)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="+", choices=tables)
     parser.add_argument("--data", type=Path)
