@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from skgearfault.datasets import Fault, cut_windows, make_gearbox_windows
+from skgearfault.datasets import Fault, WindowSet, cut_windows, make_gearbox_windows
 from skgearfault.datasets._windows import join_windows
 from skgearfault.exceptions import ChannelError, SpeedError
 from skgearfault.kinematics import as_machine
@@ -177,3 +177,13 @@ def test_what_every_gear_gains_alike_names_none_of_them(baseline):
         return [row["part"] for row in find_risen(baseline.evidence, scaled, 3.3, baseline.machine)]
 
     assert (risen(4, 1), risen(4, 4)) == (["stage 1 driving gear"], [])
+
+
+def test_overlapping_windows_give_the_same_shaft_lines(healthy, baseline):
+    runs = [join_windows(X) for X in np.split(healthy.X, 8)]
+    X = np.concatenate([cut_windows(x, 8192, 0.5) for x in runs])
+    groups = np.repeat(np.arange(8), len(X) // 8)
+    overlapping = WindowSet(X, groups * 0, groups, pd.DataFrame(index=groups), 20_000, -1)
+    assert_allclose(
+        Baseline.learn(overlapping).shaft_lines["lines"], baseline.shaft_lines["lines"], 1e-3
+    )

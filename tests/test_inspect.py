@@ -169,3 +169,8 @@ def test_impacts_are_listed_and_plotted_without_a_machine(tmp_path):
 def test_faults_from_the_field_show_without_a_machine(real_data, unit, order):
     found = inspect(real_data / "mfpt_field" / f"{unit}.wav")
     assert found.unexplained[0]["order"] == pytest.approx(order, 0.003)
+
+
+def test_a_file_too_slowly_sampled_for_its_shaft_is_still_described(save):
+    found = inspect(save({"a": NOISE}, fs=10), rpm=1500)
+    assert (found.n_samples, found.action) == (len(NOISE), "recheck")

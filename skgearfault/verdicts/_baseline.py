@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from skgearfault.datasets import WindowSet
-from skgearfault.datasets._windows import join_windows, split_recordings
+from skgearfault.datasets._windows import join_windows, recorded_samples, split_recordings
 from skgearfault.diagnosis import HealthMonitor
 from skgearfault.exceptions import ChannelError, DataSetError, RateError, SpeedError
 from skgearfault.io._rates import same_rate
@@ -16,6 +16,7 @@ from skgearfault.kinematics import Machine, MachineLike, as_machine
 from skgearfault.verdicts._change import Change
 from skgearfault.verdicts._conditions import choose_conditions, find_outside, note_conditions
 from skgearfault.verdicts._defect_baseline import (
+    LONGEST_S,
     Survey,
     examine,
     find_damage,
@@ -220,8 +221,11 @@ class Baseline:
         ]
         shaft_lines = self.shaft_lines
         if self.monitor.speed_channel is not None:
-            windows = (data.X[rows[:MOST_WINDOWS]] for rows in recordings.values())
-            shaft_lines = learn_lines(shaft_lines, windows, self.fs)
+            samples = (
+                recorded_samples(data, rows[:MOST_WINDOWS], LONGEST_S)
+                for rows in recordings.values()
+            )
+            shaft_lines = learn_lines(shaft_lines, samples, self.fs)
             rpms = [
                 *rpms,
                 *(60 * data.X[rows, -1].mean(dtype=float) for rows in recordings.values()),
@@ -343,7 +347,7 @@ class Baseline:
             findings = find_risen(self.evidence, evidence, duration_s, self.machine)
         growth = None
         if self.shaft_lines and len(rpm):
-            growth = measure_growth(self.shaft_lines, windows, self.fs)
+            growth = measure_growth(self.shaft_lines, join_windows(windows[:MOST_WINDOWS]), self.fs)
         return Measurement(changes, differences, rpm, findings, growth)
 
     def conclude(

@@ -25,14 +25,13 @@ MAX_RECORDINGS = 200
 CAUSES = {2: "misalignment, a bent or cracked shaft", 3: "looseness, misalignment"}
 
 
-def measure_lines(windows: np.ndarray, fs: float) -> np.ndarray:
+def measure_lines(recording: np.ndarray, fs: float) -> np.ndarray:
     """Each sensor's amplitude at the harmonics, then that of the noise; NaN if it is too short.
 
-    The windows are consecutive, and their last channel is the speed.
+    The last channel of a recording is its speed.
     """
-    per_turn = fs / float(windows[0, -1].mean())
-    x = np.hstack(list(windows[: 1 + int(MOST_TURNS * per_turn / windows.shape[-1]), :-1]))
-    x = x[:, : int(MOST_TURNS * per_turn)]
+    per_turn = fs / float(recording[-1].mean())
+    x = recording[:-1, : int(MOST_TURNS * per_turn)]
     if (turns := x.shape[1] / per_turn) < FEWEST_TURNS or per_turn < 16:
         return np.full((len(x), len(HARMONICS) + 1), np.nan)
     step = max(1, int(per_turn / 64))  # averaging leaves far more than the orders needed
@@ -48,8 +47,8 @@ def measure_lines(windows: np.ndarray, fs: float) -> np.ndarray:
 
 
 def learn_lines(old: Healthy, recordings: Iterable[np.ndarray], fs: float) -> Healthy:
-    """``old`` with the windows of these recordings added, thinned evenly over speed."""
-    found = [(measure_lines(windows, fs), np.log(windows[0, -1].mean())) for windows in recordings]
+    """``old`` with these recordings added, thinned evenly over speed."""
+    found = [(measure_lines(x, fs), np.log(x[-1].mean())) for x in recordings]
     lines, speeds = (np.array(column, np.float32) for column in zip(*found, strict=True))
     lines = np.concatenate([old.get("lines", lines[:0]), lines])
     speeds = np.concatenate([old.get("speed", speeds[:0]), speeds])
@@ -60,13 +59,13 @@ def learn_lines(old: Healthy, recordings: Iterable[np.ndarray], fs: float) -> He
     return {"lines": lines[kept], "speed": speeds[kept]}
 
 
-def measure_growth(healthy: Healthy, windows: np.ndarray, fs: float) -> np.ndarray:
+def measure_growth(healthy: Healthy, recording: np.ndarray, fs: float) -> np.ndarray:
     """Each harmonic over the highest healthy one at this speed, (n_sensors, n_harmonics).
 
     What the noise has gained too, as from another gain, does not count. 0 where it is unknown.
     """
-    lines, speeds = measure_lines(windows, fs), healthy["speed"]
-    speed = np.log(windows[0, -1].mean())
+    lines, speeds = measure_lines(recording, fs), healthy["speed"]
+    speed = np.log(recording[-1].mean())
     below, above = speeds[speeds <= speed], speeds[speeds >= speed]
     ends = np.array([below.max(initial=speeds[0]), above.min(initial=speeds[-1])])
     highest = [

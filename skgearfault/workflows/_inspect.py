@@ -196,7 +196,7 @@ def inspect(
         raise SpeedError(f"{file}: {block.notes[-1]}")
     evidence = result = findings = found_rpm = None
     judged, unexplained = [], []
-    if block and live and shaft_hz is not None:
+    if block and live and shaft_hz is not None and (geometry or 2 * shaft_hz.max() < block.fs):
         with naming(file):
             evidence = examine_parts(block, geometry or Machine(), live)
         notes += evidence.notes
