@@ -11,7 +11,6 @@ from skgearfault.datasets import Block
 from skgearfault.datasets._sensors import sensor_names, sensor_scales
 from skgearfault.kinematics import Machine
 from skgearfault.kinematics._units import find_unit
-from skgearfault.signal._detector._evidence import curve_name
 from skgearfault.signal._readings import INTEGRATIONS
 
 N_POINTS = 1024
@@ -142,6 +141,8 @@ def mark_findings(
     parts: Any, findings: Sequence[dict[str, Any]]
 ) -> list[tuple[dict[str, Any], np.ndarray]]:
     """Each finding with its lines in hertz, and the spectrum that shows it."""
+    from skgearfault.signal._detector._evidence import curve_name  # loads the detector
+
     marked = []
     for row in findings:
         if curve_name(row) in parts.curves:  # or else it is from another block

@@ -1,6 +1,6 @@
 """What the reader should do. `RULES` is the one table that decides it, for every command."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,7 +72,3 @@ def choose_action(signs: Signs) -> tuple[str, str]:
 def rank(action: str) -> int:
     """0 for the most pressing action."""
     return list(ADVICE).index(action)
-
-
-def most_pressing(actions: Iterable[str]) -> str:
-    return min(actions, key=rank, default="recheck")

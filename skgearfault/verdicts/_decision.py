@@ -76,22 +76,28 @@ def decide(
 def _signs(case: Case, verdict: Verdict, zone: str | None) -> Signs:
     results, change = case.results, case.results.change
     doubts = [*filter(None, [DOUBTS.get(verdict.status)]), *results.doubts]
-    named = verdict.verdict if results.classes is not None else None
-    signs = Signs(zone, results.findings, doubts=doubts)
+    fault = None
     if case.healthy is None:
         doubts.append("the model was not told which state is sound")
-    elif named != case.healthy:
-        signs = replace(signs, trained_fault=named)
+    elif results.classes is not None and verdict.verdict != case.healthy:
+        fault = verdict.verdict
     if change is None or verdict.status == "no_signal":
-        return signs if doubts else replace(signs, doubts=["its level was compared with nothing"])
+        doubts = doubts or ["its level was compared with nothing"]
+        return Signs(zone, results.findings, trained_fault=fault, doubts=doubts)
     doubts += [f"its {name} is outside the baseline" for name in change.outside_names]
     if change.quieter:
         doubts.append("it is quieter than normal, as after a change of gain or unit, or running in")
-    # A new speed can make any machine far louder, but a new load cannot.
-    louder_db = 0.0 if "speed" in change.outside_names else float(change.level_db.max())
-    signs = replace(signs, harmonic_grown=bool(change.grown))
     excused = change.quieter or (change.outside and not change.findings)
-    return replace(signs, change=0.0 if excused else verdict.change or 0.0, louder_db=louder_db)
+    return Signs(
+        zone,
+        results.findings,
+        trained_fault=fault,
+        change=0.0 if excused else verdict.change or 0.0,
+        # A new speed can make any machine far louder, but a new load cannot.
+        louder_db=0.0 if "speed" in change.outside_names else float(change.level_db.max()),
+        harmonic_grown=bool(change.grown),
+        doubts=doubts,
+    )
 
 
 def _propose(results: Results) -> str | None:
@@ -105,15 +111,15 @@ def _propose(results: Results) -> str | None:
 def _measurements(name: str, results: Results) -> Verdict:
     """What a verdict reports whatever its status."""
     sensors, classes, change = results.sensors, results.classes, results.change
-    probabilities = {}
+    probabilities, closest = {}, None
     if classes is not None and not sensors.failed:
-        means = dict(classes.ranking)
+        means, closest = dict(classes.ranking), classes.ranking[0][0]
         probabilities = {label: means[label] for label in classes.classes}
     return Verdict(
         name,
         n_windows=len(sensors.times),
         probabilities=probabilities,
-        closest=max(probabilities, key=probabilities.__getitem__, default=None),
+        closest=closest,
         change=change.change if change else None,
         findings=results.findings,
         rpm=results.rpm,

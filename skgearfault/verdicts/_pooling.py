@@ -53,10 +53,8 @@ def pool_blocks(
     growths = [block.growth for block in measured if block.growth is not None]
     if growths and "speed" not in outside:
         growth = np.median(growths, axis=0)
-        findings, grown = (
-            findings + name_unbalance(growth, monitor.fs or 0),
-            describe_growth(growth),
-        )
+        findings = findings + name_unbalance(growth, monitor.fs or 0)
+        grown = describe_growth(growth)
     if _greatest_rise(findings) > change:
         top = max(findings, key=lambda row: row["rise"])
         change, sign = top["rise"], "parts"

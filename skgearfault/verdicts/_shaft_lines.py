@@ -86,10 +86,8 @@ def name_unbalance(growth: np.ndarray, fs: float) -> list[dict[str, Any]]:
     sensor = int(growth[:, 0].argmax())
     if growth[sensor, 0] <= max(GROWN, growth[sensor, 1:].max()):
         return []
-    rise, decibels = (
-        round(float(growth[sensor, 0] / GROWN), 4),
-        round(20 * float(np.log10(growth[sensor, 0])), 1),
-    )
+    rise = round(float(growth[sensor, 0] / GROWN), 4)
+    decibels = round(20 * float(np.log10(growth[sensor, 0])), 1)
     where = {"channel": sensor, "band_hz": [0.0, fs / 2], "spectrum": "order", "order": 1.0}
     lines = {"found_order": 1.0, "lines_expected": [1.0], "lines_found": [1.0]}
     named = {"part": "rotor on shaft 1", "fault": "unbalance", "strength": rise}

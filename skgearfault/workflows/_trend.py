@@ -104,7 +104,8 @@ def trend(
         name = model.machine and model.machine.name
         title, evidence = f"Trend of {name}" if name else "Trend", None
         measured = [k for k, point in enumerate(found.points) if point.change is not None]
-        for last in (history[k] for k in measured[-1:]):
+        if measured:
+            last = history[measured[-1]]
             (verdict,) = judge([last.path], rows=[last.row], with_evidence=True)
             evidence = verdict.evidence
         write_report(report, title, trend=found, sensors=model.sensors, evidence=evidence)

@@ -8,9 +8,10 @@ from functools import lru_cache
 import numpy as np
 from numpy import ndarray
 
+from skgearfault.signal._sensor import MAINS_HZ
+
 LINE = 12.0  # noise passes this height at one bin in 160,000
 NARROWEST_BLOCK = 48
-MAINS_HZ = (50.0, 60.0)
 
 
 def power_of(spectrum: ndarray) -> ndarray:
