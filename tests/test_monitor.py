@@ -155,7 +155,7 @@ def test_envelope_follows_a_speed_that_changes_within_the_window():
         )
         spectra = WindowSpectra.of(x[None, None])
         spectra.pace, spectra.envelope_edges = pace[None, 64::128], edges
-        return describe(spectra, [])["envelope"][0, 0, : len(edges) - 1]
+        return describe(spectra, [], ["envelope"])["envelope"][0, 0, : len(edges) - 1]
 
     edges = envelope_edges(np.array([32.0]), 8192)
     steady, rising = strikes(np.full(8192, 1 / 256)), strikes(np.linspace(0.7, 1.3, 8192) / 256)

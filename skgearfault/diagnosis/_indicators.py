@@ -3,7 +3,7 @@
 A view's rows are the sensors. Stored monitors know an indicator by its name.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -25,6 +25,7 @@ from skgearfault.signal._statistics import mean_product
 DECIBELS = np.float32(10 / np.log(10))  # in one unit of natural log power
 N_BANDS = {"level": 1, "bands": 32, "spectrum": 64, "paths": 128, "impacts": N_ENVELOPE_BANDS}
 N_HARMONICS = 6
+SHAFT_EDGES = np.arange(0.5, 4)  # in orders, around the first three harmonics
 
 
 def _level(spectra: WindowSpectra) -> np.ndarray:
@@ -77,6 +78,14 @@ def _envelope(spectra: WindowSpectra) -> np.ndarray:
     return DECIBELS * np.log(power + 1e-10, dtype=np.float32).reshape(n_windows, n_sensors, -1)
 
 
+def _shaft(spectra: WindowSpectra) -> np.ndarray:
+    """The shaft's first harmonics in decibels over the spectrum's floor, which lumps them."""
+    bins = SHAFT_EDGES * spectra.revolutions - 1  # the periodogram lacks bin 0
+    power = band_means(spectra.periodogram[..., : int(bins.max()) + 2], bins).clip(0)
+    floor = _mean(spectra.log_periodogram)[..., None]
+    return DECIBELS * (np.log(power + FLOOR, dtype=np.float32) - floor)
+
+
 def _mean(x: np.ndarray) -> np.ndarray:
     return np.einsum("...t->...", x) / x.shape[-1]  # several times quicker than `mean`
 
@@ -88,15 +97,19 @@ INDICATORS = (
     View("paths", _paths, "hertz", min_channels=2, min_length=1024),
     View("impacts", _impacts, "hertz", min_length=256),
     View("envelope", _envelope, "envelope", min_length=256),
+    View("shaft", _shaft, "envelope", min_length=256),
 )
 
 
-def describe(spectra: WindowSpectra, orders: Sequence[float]) -> dict[str, np.ndarray]:
-    """Each indicator that the windows allow, as float32 (n_windows, n_sensors, n_columns).
+def describe(
+    spectra: WindowSpectra, orders: Sequence[float], names: Collection[str]
+) -> dict[str, np.ndarray]:
+    """Those of ``names`` that the windows allow, as float32 (n_windows, n_sensors, n_columns).
 
     "parts" is the envelope at the harmonics of ``orders``, which come from `resolved`.
     """
-    found = {view.name: view.compute(spectra) for view in INDICATORS if view.suits(spectra)}
+    wanted = [view for view in INDICATORS if view.name in names and view.suits(spectra)]
+    found = {view.name: view.compute(spectra) for view in wanted}
     if "envelope" in found and len(orders):
         halves = found["envelope"].reshape(*found["envelope"].shape[:2], 2, -1)
         found["parts"] = (halves @ _combs(spectra.envelope_edges, orders)).max(axis=2)
@@ -123,6 +136,8 @@ def locate_columns(
     """The ends of each column of an indicator, and whether they are orders or cycles per sample."""
     if indicator == "parts":
         return np.column_stack([orders, orders]), True
+    if indicator == "shaft":
+        return np.array(list(pairwise(SHAFT_EDGES))), True
     if indicator != "envelope":
         n_bands = min(N_BANDS[indicator], n_times // 2)
         edges = np.arange(n_bands + 1) * (n_times // 2 // n_bands) / n_times

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skgearfault._blocks import row_blocks
 from skgearfault._compat import POSITIVE, Interval, fit_context
 from skgearfault._validation import check_choice, check_speed, make_generator
-from skgearfault.diagnosis._indicators import describe, locate_columns, resolved
+from skgearfault.diagnosis._indicators import INDICATORS, describe, locate_columns, resolved
 from skgearfault.diagnosis._memory import choose_memory, number_recordings
 from skgearfault.diagnosis._normal import (
     Departure,
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 STRIKING = ("outer race", "inner race", "ball", "cage", "tooth")
+IN_ORDERS = ("envelope", "shaft", "parts")
 SPEED_POINTS = 64  # of each window's speed that are read
 
 
@@ -42,7 +43,8 @@ class HealthMonitor(OutlierMixin, BaseEstimator):
 
     Several signs are watched at each sensor. For each, the monitor learns how healthy windows
     vary, above all with speed, and sets a threshold on recordings and speeds that it held out.
-    A window's *change* is that of its strongest sign, where 1 is the threshold.
+    A window's *change* is that of its strongest sign, where 1 is the threshold. The five signs
+    from "spectrum" to "shaft" are also summed, so that faint departures in several add up.
 
     ========  ======================================================================
     level     The overall level, louder or quieter.
@@ -51,6 +53,7 @@ class HealthMonitor(OutlierMixin, BaseEstimator):
     paths     The phase between neighbouring sensors, band by band. Needs two sensors.
     envelope  How often something strikes: in shaft orders, or in hertz without speed.
     impacts   How spiky each of four bands is.
+    shaft     The first three harmonics of the shaft. Needs speed.
     parts     A rise of the envelope at each defect's orders. Needs speed and ``machine``.
     ========  ======================================================================
 
@@ -192,12 +195,12 @@ class HealthMonitor(OutlierMixin, BaseEstimator):
                 "batch": np.full(len(windows), last["batch"] + 1),
             }
         )
-        width = sum(
-            values.size for values in self._indicators(vibration, pace, np.array([0])).values()
-        )
+        names = list(old) or [v.name for v in INDICATORS if pace is not None or v.name != "shaft"]
+        first = self._indicators(names, vibration, pace, np.array([0]))
+        width = sum(values.size for values in first.values())
         kept = choose_memory(facts, width, make_generator(self.random_state))
         old = {name: values[kept[kept < n_old]] for name, values in old.items()}
-        signs = self._indicators(vibration, pace, kept[kept >= n_old] - n_old)
+        signs = self._indicators(names, vibration, pace, kept[kept >= n_old] - n_old)
         signs = joined({name: values.astype(np.float16) for name, values in signs.items()})
         facts = {name: values[kept] for name, values in facts.items()}
         self.normals_ = learn_normals(
@@ -216,7 +219,7 @@ class HealthMonitor(OutlierMixin, BaseEstimator):
         return vibration, check_speed(speed.ravel(), self.fs, speed.size).reshape(speed.shape)
 
     def _indicators(
-        self, vibration: np.ndarray, pace: np.ndarray | None, chosen: np.ndarray | None = None
+        self, names: list[str], vibration: np.ndarray, pace: np.ndarray | None, chosen: np.ndarray | None = None
     ) -> dict[str, np.ndarray]:
         blocks = []
         n_rows = len(vibration if chosen is None else chosen)
@@ -226,7 +229,7 @@ class HealthMonitor(OutlierMixin, BaseEstimator):
             nominal = np.full((len(spectra.signal), 1), NOMINAL_REVOLUTIONS / vibration.shape[-1])
             spectra.pace = nominal if pace is None else pace[rows]
             spectra.envelope_edges = self.edges_
-            blocks.append(describe(spectra, self.orders_))
+            blocks.append(describe(spectra, self.orders_, names))
         return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
     def assess(self, X: ArrayLike, *, known_speed: bool = True) -> dict[str, Departure]:
@@ -251,10 +254,11 @@ class HealthMonitor(OutlierMixin, BaseEstimator):
 
     def _assess(self, windows: np.ndarray, known_speed: bool = True) -> dict[str, Departure]:
         vibration, pace = self._split(windows)
-        signs, learned = self._indicators(vibration, pace), self.memory_["speed"]
         if known_speed or pace is None:
-            return measure(self.normals_, signs, _log_speeds(pace, len(windows)), learned)
-        signs = {k: v for k, v in signs.items() if k not in ("envelope", "parts")}
+            signs = self._indicators(list(self.normals_), vibration, pace)
+            speeds = _log_speeds(pace, len(windows))
+            return measure(self.normals_, signs, speeds, self.memory_["speed"])
+        signs = self._indicators([k for k in self.normals_ if k not in IN_ORDERS], vibration, pace)
         speeds = likeliest_speeds(self.normals_["spectrum"], signs["spectrum"])
         return measure(self.normals_, signs, speeds, None)
 

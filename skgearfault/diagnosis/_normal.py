@@ -21,8 +21,16 @@ Departure = tuple[np.ndarray, np.ndarray]  # each sensor's change, and each colu
 # In a pattern any departure counts; the other indicators are levels in decibels. Load bends spectra
 # and envelopes, but hardly the paths from one sensor to the next. So past its threshold, each
 # pattern's change climbs at a slope of its own.
-PATTERNS = {"spectrum": 1.0, "paths": 3.0, "envelope": 0.5, "impacts": 0.5}
-NEGLIGIBLE = {"spectrum": 0.5, "impacts": 0.15}  # RMS departures, however steady the machine
+PATTERNS = {"spectrum": 1.0, "paths": 3.0, "envelope": 0.5, "impacts": 0.5, "shaft": 0.5}
+# RMS departures, however steady the machine.
+NEGLIGIBLE = {"spectrum": 0.5, "impacts": 0.15, "shaft": 1.0}
+# A sensor's patterns are judged by one weighted sum. The first two vary least between windows.
+WEIGHTS = {"spectrum": 1.0, "paths": 1.0, "envelope": 0.2, "impacts": 0.2, "shaft": 0.2}
+SUM_SLOPE = 0.5
+# Allowed for between patterns. Margins for a new speed err on the wide side, and need no more.
+CORRELATION = {"known": 0.5, "new": 0.0}
+ALONE = 1.5  # margins by which a pattern must depart if the others do not
+ASSUMED_GROWTH = 0.5  # of variance, as a power of the gap in speed; learned ones lie from 0 to 1
 KNOT_STEP, MAX_KNOTS = 0.1, 8
 N_DIRECTIONS = 12  # in which healthy windows may vary more
 # As `prior_variance` takes them: in log squared distance, and in decibels.
@@ -163,13 +171,42 @@ def _pattern_reference(
     return reference
 
 
-def _change(indicator: str, limit: Normal, residuals: np.ndarray, gap: np.ndarray) -> np.ndarray:
+def _excess(indicator: str, limit: Normal, residuals: np.ndarray, gap: np.ndarray) -> np.ndarray:
+    """Of each sensor: 0 for a usual window, and 1 at a margin from it."""
     residuals = _allow_for(gap, limit, residuals)
     if indicator in PATTERNS:
-        past = excess(limit["reference"], _log_square(residuals)) - 1
-        return np.exp(past.clip(max=0)) + PATTERNS[indicator] * past.clip(0)
+        return excess(limit["reference"], _log_square(residuals))
     departure = np.abs(residuals) if indicator == "level" else residuals.clip(0)
     return excess(limit["reference"], departure).max(axis=-1)
+
+
+def _weigh_patterns(names: list[str], each_rate: float, correlation: float) -> dict[str, float]:
+    """Weights under which the sum of the excesses passes 1 as often as any one of them would."""
+    weights = np.array([WEIGHTS[name] for name in names])
+    variance = (1 - correlation) * weights @ weights + correlation * weights.sum() ** 2
+    margin = np.sqrt(variance) * ndtri(len(names) * each_rate) / ndtri(each_rate)
+    return dict(zip(names, (weights / margin).tolist(), strict=True))
+
+
+def _changes(limits: dict[str, Normal], excesses: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Where a sensor's patterns depart together, the strongest is lifted to their sum's change."""
+    weights = {name: limit["weight"] for name, limit in limits.items() if "weight" in limit}
+    changes = {
+        name: _climb(found - (ALONE if weights else 1), PATTERNS[name])
+        for name, found in excesses.items()
+        if name in PATTERNS
+    }
+    if not weights:  # the monitor is from an older file, and judges each pattern alone
+        return excesses | changes
+    together = _climb(sum(weights[name] * excesses[name] for name in changes) - 1, SUM_SLOPE)
+    strongest = np.max(np.broadcast_arrays(*changes.values()), axis=0)
+    lift = np.maximum(together / (strongest + TINY), 1)
+    return excesses | {name: own * lift[:, : own.shape[1]] for name, own in changes.items()}
+
+
+def _climb(past: np.ndarray, slope: float) -> np.ndarray:
+    """A positive change, from how far a score is past its threshold."""
+    return np.exp(past.clip(max=0)) + slope * past.clip(0)
 
 
 def learn_normals(
@@ -198,6 +235,12 @@ def learn_normals(
             normals[indicator][kind] = _set_limit(
                 indicator, np.concatenate(residuals), gap, rate, n_samples, sources
             )
+        patterns = [indicator for indicator in features if indicator in PATTERNS]
+        for indicator, weight in _weigh_patterns(patterns, rate, CORRELATION[kind]).items():
+            normals[indicator][kind]["weight"] = weight
+    for indicator, normal in normals.items():
+        if "new" not in normal:  # one speed cannot show how the residuals grow away from it
+            normal["known"]["growth"] = np.full(features[indicator].shape[1], ASSUMED_GROWTH)
     return normals
 
 
@@ -211,17 +254,20 @@ def measure(
 
     At a learned speed the tighter of the two thresholds holds; further off, the "new" one.
     """
-    gap = np.full(len(speeds), KNOT_STEP) if learned is None else _speed_gap(learned, speeds)
-    nearness, found = (1 - gap[:, None] / (SAME_SPEED / 2)).clip(0), {}
-    for indicator, features in indicators.items():
-        normal = normals[indicator]
-        residuals = _residuals(normal, features, speeds)
-        first, *rest = (
-            _change(indicator, normal[k], residuals, gap) for k in ("new", "known") if k in normal
-        )
-        change = first + nearness * (rest[0] - first).clip(0) if rest else first
-        found[indicator] = change.astype(float), residuals
-    return found
+    guessed_gap = KNOT_STEP if "new" in normals["level"] else 0.0
+    gap = np.full(len(speeds), guessed_gap) if learned is None else _speed_gap(learned, speeds)
+    nearness = (1 - gap[:, None] / (SAME_SPEED / 2)).clip(0)
+    residuals = {k: _residuals(normals[k], features, speeds) for k, features in indicators.items()}
+    by_kind = []
+    for kind in ("new", "known"):
+        if limits := {k: normals[k][kind] for k in indicators if kind in normals[k]}:
+            excesses = {k: _excess(k, limit, residuals[k], gap) for k, limit in limits.items()}
+            by_kind.append(_changes(limits, excesses))
+    first, last = by_kind[0], by_kind[-1]
+    return {
+        k: ((first[k] + nearness * (last[k] - first[k]).clip(0)).astype(float), residuals[k])
+        for k in indicators
+    }
 
 
 def likeliest_speeds(normal: Normal, features: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ WORDING = {
     "paths": "{sensor} no longer moves with its neighbour as it did, most of all at {band}",
     "envelope": "the rhythm of impacts at {sensor} has changed, most of all at {band}",
     "impacts": "the spikiness of {sensor} has changed, most of all at {band}",
+    "shaft": "the shaft's harmonics have changed at {sensor}, most of all at {band}",
     "parts": "the lines of a part have risen at {band}, heard at {sensor}",
 }
 
