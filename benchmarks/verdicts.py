@@ -34,9 +34,8 @@ def hold_out(folder, column, kept=(), **options):
         test = index[index[column] == value]
         model = train_on(folder, index.drop(test.index), **options)
         verdicts = workflows.diagnose(model, [folder / name for name in test.file])
-        judged.append(
-            test.join(pd.DataFrame([v.as_row() for v in verdicts], test.index), rsuffix="_v")
-        )
+        found = pd.DataFrame([verdict.as_row() for verdict in verdicts], test.index)
+        judged.append(found.assign(label=test.label))
     return pd.concat(judged)
 
 
@@ -54,8 +53,13 @@ def conditions(data, with_machine):
     for column, (name, folder) in product(["speed", "load"], GEARBOXES.items()):
         found = hold_out(data / folder, column, **gearbox_options(data, name, with_machine))
         ok, right = found.status == "ok", found.verdict == found.label
-        rows.append(counts(f"Each {column} of {name}", right, ok & ~right, ~ok))
-    return ["Held out", "Recordings", "ok and right", "ok and wrong", "No verdict"], rows
+        rows.append(
+            counts(
+                f"Each {column} of {name}", right, ok & ~right, ~ok, found.closest == found.label
+            )
+        )
+    header = ["Held out", "Recordings", "ok and right", "ok and wrong", "No verdict"]
+    return [*header, "closest is right"], rows
 
 
 def untrained(data, with_machine):

@@ -201,3 +201,17 @@ def test_projecting_out_the_axes_leaves_a_mahalanobis_distance(shape):
     axes = _axes(left[:, None])[0]
     expected = ridge * x @ np.linalg.solve(scatter + ridge * np.eye(shape[1]), x)
     assert np.sum((x - x @ axes.T @ axes) ** 2) == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_grown_line_at_shaft_speed_is_a_change(monitor):
+    X = record(speeds=(24,), seed=3).X
+    turn = np.sin(2 * np.pi * np.cumsum(X[:, -1:], axis=-1) / FS)
+    unbalanced = X + np.array([1, 1, 0])[:, None] * X[:, :1].std() * turn
+    change, rise = monitor.assess(unbalanced)["shaft"]
+    assert np.median(change) > 1 > np.median(monitor.assess(X)["shaft"][0])
+    assert monitor.columns("shaft")[rise.mean(axis=(0, 1)).argmax()] == (0.5, 1.5, "orders")
+
+
+def test_a_monitor_that_learned_one_speed_widens_its_threshold_at_another():
+    monitor = fit(record(n=8))
+    assert np.mean(monitor.predict(record(speeds=(18, 35), n=6, seed=1).X) < 0) < 0.1

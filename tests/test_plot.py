@@ -54,3 +54,11 @@ def test_labels_are_shown_as_typed(X, y):
     ):
         drawn.figure.draw_without_rendering()
         assert [text.get_text() for text in drawn.get_legend().get_texts()] == labels.tolist()
+
+
+def test_labels_hang_above_the_highest_peak_and_stay_text():
+    lines = {"$DE_1_2$": 20, "input bearing outer race": 46}
+    ax = plot.plot_spectrum(np.arange(100), 1 + 9 * (np.arange(100) == 47), lines=lines, ax=axes())
+    ax.figure.draw_without_rendering()
+    peak = ax.transData.transform((47, 10))[1]
+    assert all(text.get_window_extent().y0 > peak for text in ax.texts)

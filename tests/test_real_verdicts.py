@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 import soundfile
 
-from skgearfault import workflows
+from skgearfault import GearFaultClassifier, workflows
+from skgearfault.datasets import load_folder
 
 WIRING = {"channels": [0, 1], "tacho": 2, "pulses_per_rev": 10}
 
@@ -94,3 +95,29 @@ def test_a_gearbox_given_to_a_bearing_model(bearings, real_data):
     for channel in range(4):
         verdicts = workflows.diagnose(bearings, real_data / "broken_tooth", channels=[channel])
         assert [verdict.status for verdict in verdicts] == ["unfamiliar"] * 20
+
+
+def test_an_untrained_fault_does_not_take_the_name_of_its_neighbour(real_data, tmp_path):
+    folder = real_data / "phm09_spur"
+    model = train_on(folder, "label != 'spur6'", tmp_path, **WIRING)
+    found = workflows.diagnose(model, sorted(folder.glob("spur6_*.wav")))
+    assert sum(verdict.status == "ok" for verdict in found) <= 2
+    assert {verdict.closest for verdict in found} <= set(model.classes)
+
+
+def test_a_sister_rig_is_unfamiliar_to_the_classifier_with_one_sensor(real_data):
+    spur, helical = (
+        load_folder(real_data / f"phm09_{name}", channels=[0], window=16_384, with_speed=True)
+        for name in ("spur", "helical")
+    )
+    model = GearFaultClassifier(spur.fs, speed_channel=-1, random_state=0)
+    model.fit(spur.X, spur.y, groups=spur.groups)
+    assert np.mean(model.score_samples(helical.X) >= model.threshold_) < 0.02
+
+
+def test_classifier_and_geometry_that_agree_give_a_verdict_at_a_new_load(real_data, tmp_path):
+    folder = real_data / "mfpt"
+    model = train_on(
+        folder, "load <= 270 and load != 250", tmp_path, machine=folder / "machine.toml"
+    )
+    assert workflows.diagnose(model, folder / "outer_7.wav")[0].verdict == "outer"

@@ -50,9 +50,10 @@ def model(folder):
     return workflows.train(folder, machine=MACHINE)
 
 
-def always_say(monkeypatch, model, probabilities, familiarity=0.0):
-    def assess(X):
-        return np.tile(probabilities, (len(X), 1)).astype(float), np.full(len(X), familiarity)
+def always_say(monkeypatch, model, probabilities, familiarity=0.0, likeness=0.0):
+    def assess(X, by_test):
+        rows = (len(X), 1)
+        return np.tile(probabilities, rows).astype(float), np.tile([familiarity, likeness], rows)
 
     monkeypatch.setattr(model.estimator, "assess", assess)
 
@@ -243,3 +244,34 @@ def test_the_smoothed_states_are_the_cheapest_of_all(costs):
 
     cheapest = min(map(total, map(list, product(range(2), repeat=len(costs)))))
     assert total(lasting_states(costs)) == pytest.approx(cheapest)
+
+
+@pytest.mark.parametrize(
+    ("label", "lacking", "status"),
+    [
+        ("outer", [], "ok"),
+        ("outer", ["machine"], "unfamiliar"),
+        ("healthy", [], "ok"),
+        ("healthy", ["baseline"], "unfamiliar"),
+    ],
+)
+def test_an_unearned_name_stands_only_if_another_check_vouches_for_it(
+    monkeypatch, model, diagnose, label, lacking, status
+):
+    always_say(monkeypatch, model, np.equal(model.classes, label), likeness=-2.0)
+    found = diagnose(record(STATES[label], 100), replace(model, **dict.fromkeys(lacking)))
+    assert (found.status, found.closest) == (status, label)
+
+
+@pytest.mark.parametrize(("said", "verdict"), [("outer", "outer"), ("broken", None)])
+def test_the_geometry_vouches_for_a_strange_recording_only_if_it_agrees(
+    monkeypatch, model, diagnose, said, verdict
+):
+    always_say(monkeypatch, model, np.equal(model.classes, said), -3.0, -3.0)
+    assert diagnose(record(STATES["outer"], 100)).verdict == verdict
+
+
+def test_training_reports_what_a_state_left_out_would_earn(model):
+    shares = model.estimator.left_out_
+    assert shares["untrained"] <= 0.05 < 0.5 < shares["kept"]
+    assert f"{shares['kept']:.0%} of held-out recordings earn" in " ".join(model.held_out.notes)

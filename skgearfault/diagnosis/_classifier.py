@@ -31,6 +31,7 @@ from skgearfault.diagnosis._training_plan import (
     plan_copies,
     plan_examples,
 )
+from skgearfault.diagnosis._verification import score_verification
 from skgearfault.diagnosis._view_kelm import attribute, score_views
 from skgearfault.feature_extraction import View
 from skgearfault.feature_extraction._base import check_labels, check_windows, split_speed
@@ -78,6 +79,10 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         Each view's weight for clean windows. They sum to 1.
     threshold_ : float
         A window is unfamiliar where `score_samples` falls below this.
+    left_out_ : dict of str to float, or None
+        With each class left out in turn, the share of its recordings that earned another's name
+        ("untrained"), and the share of held-out recordings that earn their own ("kept"). None for
+        two classes or a multilabel target, whose names are not tested.
     speed_range_ : (float, float) or None
         The lowest and highest shaft speed of training in hertz, given a speed channel.
 
@@ -198,10 +203,12 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         return [column[np.argsort(rows)] for column in columns]
 
     def _assess_views(self, regime: NoiseRegime, views: Views) -> tuple[np.ndarray, ...]:
-        """Scores, probabilities and familiarity."""
+        """Scores, probabilities, and the two tests of familiarity."""
         scores, nearest = score_views(regime["kelms"], views)
         probabilities = to_probabilities(scores, regime["sharpness"], self.multilabel_)
-        return scores, probabilities, self._familiarity(regime, views, scores, nearest)
+        trained = self._familiarity(regime, views, scores, nearest)
+        earned = score_verification(regime.get("verification"), views, scores.argmax(axis=1))
+        return scores, probabilities, np.column_stack([trained, earned])
 
     def _familiarity(
         self, regime: NoiseRegime, views: Views, scores: np.ndarray, nearest: np.ndarray
@@ -243,7 +250,10 @@ class GearFaultClassifier(CalibratedScoreClassifier):
             return np.log(self.predict_proba(X))
 
     def score_samples(self, X: ArrayLike) -> np.ndarray:
-        """How familiar each window is.
+        """How familiar each window is: the lesser of two tests.
+
+        It must be like some trained class. And with three classes or more, it must be more like
+        the predicted one than a class left out of training usually is like any other.
 
         Parameters
         ----------
@@ -255,23 +265,31 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         familiarity : ndarray of shape (n_windows,)
             About 0 for a typical held-out window. Below ``threshold_``, it fits no trained class.
         """
-        return self._judge(X)[2]
+        return self.assess(X)[1]
 
-    def assess(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    def assess(self, X: ArrayLike, *, by_test: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """`predict_proba` and `score_samples`, for the price of one.
 
         Parameters
         ----------
         X : array-like of shape (n_windows, n_times) or (n_windows, n_channels, n_times)
             Windows shaped as in `fit`.
+        by_test : bool, default=False
+            Give each of the two tests of `score_samples` a column. One that cannot run is infinite.
 
         Returns
         -------
         probabilities : ndarray of shape (n_windows, n_classes)
-        familiarity : ndarray of shape (n_windows,)
+        familiarity : ndarray of shape (n_windows,) or (n_windows, 2)
         """
-        _, probabilities, familiarity = self._judge(X)
-        return probabilities, familiarity
+        _, probabilities, tests = self._judge(X)
+        return probabilities, tests if by_test else tests.min(axis=1)
+
+    @property
+    def left_out_(self) -> dict[str, float] | None:
+        check_is_fitted(self)
+        check = self.regimes_[0].get("verification")
+        return None if check is None else {"untrained": check["untrained"], "kept": check["kept"]}
 
     def adapt(self, X: ArrayLike) -> Self:
         """A copy for a new condition, such as another load, from unlabelled windows of it.

@@ -219,7 +219,11 @@ class HealthMonitor(OutlierMixin, BaseEstimator):
         return vibration, check_speed(speed.ravel(), self.fs, speed.size).reshape(speed.shape)
 
     def _indicators(
-        self, names: list[str], vibration: np.ndarray, pace: np.ndarray | None, chosen: np.ndarray | None = None
+        self,
+        names: list[str],
+        vibration: np.ndarray,
+        pace: np.ndarray | None,
+        chosen: np.ndarray | None = None,
     ) -> dict[str, np.ndarray]:
         blocks = []
         n_rows = len(vibration if chosen is None else chosen)

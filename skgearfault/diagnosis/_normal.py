@@ -29,8 +29,10 @@ WEIGHTS = {"spectrum": 1.0, "paths": 1.0, "envelope": 0.2, "impacts": 0.2, "shaf
 SUM_SLOPE = 0.5
 # Allowed for between patterns. Margins for a new speed err on the wide side, and need no more.
 CORRELATION = {"known": 0.5, "new": 0.0}
-ALONE = 1.5  # margins by which a pattern must depart if the others do not
-ASSUMED_GROWTH = 0.5  # of variance, as a power of the gap in speed; learned ones lie from 0 to 1
+# Margins by which one pattern must depart on its own. A new speed often upsets just one.
+ALONE = {"known": 1.0, "new": 1.5}
+# Of variance, as a power of the gap from a single learned speed. Lines move into other bands.
+ASSUMED_GROWTH = {"level": 1.0, "bands": 3.0, "parts": 1.0} | dict.fromkeys(PATTERNS, 0.25)
 KNOT_STEP, MAX_KNOTS = 0.1, 8
 N_DIRECTIONS = 12  # in which healthy windows may vary more
 # As `prior_variance` takes them: in log squared distance, and in decibels.
@@ -192,13 +194,14 @@ def _changes(limits: dict[str, Normal], excesses: dict[str, np.ndarray]) -> dict
     """Where a sensor's patterns depart together, the strongest is lifted to their sum's change."""
     weights = {name: limit["weight"] for name, limit in limits.items() if "weight" in limit}
     changes = {
-        name: _climb(found - (ALONE if weights else 1), PATTERNS[name])
+        name: _climb(found - limits[name].get("alone", 1), PATTERNS[name])
         for name, found in excesses.items()
         if name in PATTERNS
     }
     if not weights:  # the monitor is from an older file, and judges each pattern alone
         return excesses | changes
-    together = _climb(sum(weights[name] * excesses[name] for name in changes) - 1, SUM_SLOPE)
+    total: Any = sum(weights[name] * excesses[name] for name in changes)
+    together = _climb(total - 1, SUM_SLOPE)
     strongest = np.max(np.broadcast_arrays(*changes.values()), axis=0)
     lift = np.maximum(together / (strongest + TINY), 1)
     return excesses | {name: own * lift[:, : own.shape[1]] for name, own in changes.items()}
@@ -237,10 +240,12 @@ def learn_normals(
             )
         patterns = [indicator for indicator in features if indicator in PATTERNS]
         for indicator, weight in _weigh_patterns(patterns, rate, CORRELATION[kind]).items():
-            normals[indicator][kind]["weight"] = weight
+            normals[indicator][kind] |= {"weight": weight, "alone": ALONE[kind]}
     for indicator, normal in normals.items():
         if "new" not in normal:  # one speed cannot show how the residuals grow away from it
-            normal["known"]["growth"] = np.full(features[indicator].shape[1], ASSUMED_GROWTH)
+            normal["known"]["growth"] = np.full(
+                features[indicator].shape[1], ASSUMED_GROWTH[indicator]
+            )
     return normals
 
 

@@ -12,6 +12,7 @@ from skgearfault.diagnosis._familiarity import (
     fit_familiarity,
 )
 from skgearfault.diagnosis._fusion import weigh_views
+from skgearfault.diagnosis._verification import Verification, fit_verification
 from skgearfault.diagnosis._view_kelm import MultiViewKELM, fit_view_kelm
 
 MAX_HELD_OUT_WINDOWS = 1200
@@ -37,6 +38,7 @@ class NoiseRegime(TypedDict):
     view_weights: dict[str, float]
     sharpness: float
     familiarity: Familiarity
+    verification: Verification | None
     outlines: np.ndarray
     means: Views
     targets: np.ndarray
@@ -70,6 +72,7 @@ def fit_regime(
         },
         sharpness=sharpness,
         familiarity=fit_familiarity(prototypes, held_out, scores, gauges, from_blocks),
+        verification=fit_verification(prototypes),
         outlines=prototypes.views["coarse"],
         means={k: group_means(v, states, weights) for k, v in prototypes.views.items()},
         targets=examples.targets,

@@ -1,5 +1,6 @@
 """Spectra, with a machine's lines marked."""
 
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from skgearfault.plot._axes import ABOVE, add_legend, make_axes, use_log_scale
 
-LONGEST_LABEL = 30  # characters
+LONGEST_LABEL, LABEL_WIDTH = 26, 14  # characters
 
 
 def plot_spectrum(
@@ -81,16 +82,28 @@ def plot_spectrum(
     style: dict[str, Any] = {
         "rotation": 90,
         "va": "top",
+        "parse_math": False,
         "size": "x-small",
         "color": "C3",
-        "zorder": 4,
-        "bbox": {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5},
     }
     for place, together in names_at.items():
-        if len(text := "; ".join(together)) > LONGEST_LABEL and len(together) > 1:
+        text = "; ".join(together)
+        if len(text) > LONGEST_LABEL and len(together) > 1:
             text = f"{min(together, key=len)} and {len(together) - 1} more"
+        text = textwrap.fill(text, LABEL_WIDTH, max_lines=3, placeholder="…")
         ax.annotate(text, (place, 1), (2, 0), ax.get_xaxis_transform(), "offset points", **style)
+    if ax.texts:
+        _clear_labels(ax)
     return ax
+
+
+def _clear_labels(ax: Axes) -> None:
+    """Raise the top of the axis, so that the labels hang above the highest peak."""
+    depth = max(text.get_window_extent().height for text in ax.texts) / ax.bbox.height
+    scale = ax.yaxis.get_transform()
+    bottom, top = scale.transform(np.array(ax.get_ylim()))
+    raised = bottom + (top - bottom) / (1 - min(depth, 0.6))
+    ax.set_ylim(top=scale.inverted().transform(np.array([raised]))[0])
 
 
 def plot_finding(

@@ -12,7 +12,12 @@ from skgearfault.feature_extraction._window_spectra import sharing_spectra
 from skgearfault.kinematics import Machine
 from skgearfault.verdicts._change import Change
 from skgearfault.verdicts._class_check import ClassCheck, ClassResult
-from skgearfault.verdicts._geometry_check import Finding, GeometryResult, examine_parts
+from skgearfault.verdicts._geometry_check import (
+    Finding,
+    GeometryResult,
+    examine_parts,
+    unseen_parts,
+)
 from skgearfault.verdicts._pooling import Measurement
 from skgearfault.verdicts._sensor_check import (
     BAD_SHARE,
@@ -120,16 +125,16 @@ class Checks:
             doubts.append("it is too short to show the velocity")
             notes.append(str(error))
         results = BlockResults(
-            sensors,
-            classes,
-            geometry,
-            measurement,
-            rpm,
-            block.conditions,
-            notes,
-            velocities,
-            doubts,
-            self._turning(block),
+            sensors=sensors,
+            classes=classes,
+            geometry=geometry,
+            measurement=measurement,
+            rpm=rpm,
+            conditions=block.conditions,
+            notes=notes,
+            velocities=velocities,
+            doubts=doubts,
+            turning=self._turning(block),
         )
         return results, evidence
 
@@ -162,7 +167,7 @@ class Checks:
             return []
         if block.shaft_hz is None:
             return ["its parts cannot be checked without a speed"]
-        return [] if geometry is None or geometry.judged_parts else ["it cannot show its parts"]
+        return [] if geometry is None else unseen_parts(geometry, self.machine)
 
     def _turning(self, block: Block) -> bool:
         """Whether the machine is about as loud as ever, or has a tone that is not the mains'."""

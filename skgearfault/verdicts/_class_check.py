@@ -21,6 +21,7 @@ class ClassResult:
     classes: list[str]
     probabilities: np.ndarray  # (n_windows, n_classes)
     strangeness: np.ndarray  # 0 for a typical window; past 1, it is unfamiliar
+    unlikeness: np.ndarray  # the same, to the named class: past 1, an untrained one may be as near
     calibrated: bool  # whether the probabilities were set on held-out recordings
     doubts: list[str] = field(default_factory=list)  # as `GearFaultClassifier.doubts` gives them
 
@@ -30,6 +31,7 @@ class ClassResult:
             blocks[0].classes,
             np.concatenate([block.probabilities for block in blocks]),
             np.concatenate([block.strangeness for block in blocks]),
+            np.concatenate([block.unlikeness for block in blocks]),
             blocks[0].calibrated,
             [doubt for block in blocks for doubt in block.doubts],
         )
@@ -72,12 +74,14 @@ class ClassCheck:
     def run(self, windows: np.ndarray) -> ClassResult:
         """Score windows, with or without a last channel of speed."""
         judge_of_familiarity, X = self.route(windows)
-        probabilities, familiarity = judge_of_familiarity.assess(X)
+        probabilities, tests = judge_of_familiarity.assess(X, by_test=True)
+        strangeness, unlikeness = tests.T / judge_of_familiarity.threshold_
         calibrated = isinstance(self.estimator, GearFaultClassifier)
         return ClassResult(
             classes=[str(label) for label in self.estimator.classes_],
             probabilities=probabilities if calibrated else self._foreign_probabilities(windows),
-            strangeness=familiarity / judge_of_familiarity.threshold_,
+            strangeness=strangeness,
+            unlikeness=unlikeness,
             calibrated=calibrated,
         )
 

@@ -10,7 +10,13 @@ from skgearfault.kinematics import Machine
 from skgearfault.verdicts._actions import Signs, choose_action
 from skgearfault.verdicts._change import Change
 from skgearfault.verdicts._checks import Results
-from skgearfault.verdicts._rules import Case, apply_rules, describe_findings, describe_speed
+from skgearfault.verdicts._rules import (
+    Case,
+    apply_rules,
+    describe_findings,
+    describe_speed,
+    geometry_agrees,
+)
 from skgearfault.verdicts._states import find_states, worst_change
 from skgearfault.verdicts._verdict import Verdict
 from skgearfault.verdicts._zones import find_zone
@@ -36,7 +42,7 @@ def decide(
     machine: Machine | None,
 ) -> Verdict:
     """The verdict on one recording."""
-    proposal = _propose(results)
+    proposal = _propose(results, class_evidence)
     case = Case(
         results=results,
         proposal=proposal,
@@ -100,9 +106,10 @@ def _signs(case: Case, verdict: Verdict, zone: str | None) -> Signs:
     )
 
 
-def _propose(results: Results) -> str | None:
+def _propose(results: Results, class_evidence: Mapping[str, np.ndarray]) -> str | None:
     if results.classes is not None:
-        return results.classes.label
+        best, _ = results.classes.ranking[0]
+        return best if geometry_agrees(results, class_evidence.get(best)) else results.classes.label
     if results.change is None:
         return None
     return "changed" if results.change.changed or results.findings else "healthy"

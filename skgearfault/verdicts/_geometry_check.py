@@ -45,6 +45,12 @@ class GeometryResult:
         return {defect.part for defect, seen in zip(self.defects, self.judged, strict=True) if seen}
 
 
+def unseen_parts(result: GeometryResult | None, machine: Machine) -> list[str]:
+    """A doubt, if the recording cannot show some part of the machine."""
+    unseen = [part for part in machine.parts if not (result and part in result.judged_parts)]
+    return [f"this recording cannot show the {', '.join(unseen)}"] if unseen else []
+
+
 def examine_parts(block: Block, machine: Machine, rows: Sequence[int]) -> "FaultEvidence":
     """The evidence in some rows of a block whose speed is known. Channels count among those."""
     assert block.shaft_hz is not None
@@ -86,8 +92,8 @@ def describe_condition(
         return f"Damage found: {'; '.join(map(name_finding, result.findings))}."
     if not result.judged_parts:
         return f"{not_judged}: this recording cannot show its parts. The notes say why."
-    if unseen := [part for part in machine.parts if part not in result.judged_parts]:
-        return f"No damage found, but this recording cannot show the {', '.join(unseen)}."
+    if unseen := unseen_parts(result, machine):
+        return f"No damage found, but {unseen[0]}."
     return "No damage found. A mild fault may show only against a healthy baseline."
 
 

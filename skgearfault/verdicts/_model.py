@@ -179,7 +179,7 @@ class Model:
             Whether the window is like those of training.
         """
         result = self._classifier.run(windows)
-        return result.probabilities, result.familiar
+        return result.probabilities, result.familiar & (result.unlikeness <= 1)
 
     def judge(
         self, name: str, blocks: Iterable[Block | np.ndarray], *, with_evidence: bool = False

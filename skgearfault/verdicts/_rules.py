@@ -68,12 +68,24 @@ def changes_state(case: Case) -> str:
 
 def fits_no_class(case: Case) -> str:
     classes = case.results.classes
-    if classes is None or classes.label is not None:
+    if classes is None or case.proposal is not None:
         return ""
     (best, _), *others = classes.ranking
     if classes.mostly_familiar:
         return f"The classifier cannot tell {best} from {others[0][0]}."
     return f"It fits no trained class; the nearest is {best}."
+
+
+def name_not_earned(case: Case) -> str:
+    """Another check may vouch for the name: a baseline for health, or the geometry for a fault."""
+    classes = case.results.classes
+    if classes is None or case.proposal is None or np.median(classes.unlikeness) <= 1:
+        return ""
+    if case.proposal == case.healthy and case.results.change is not None:
+        return ""
+    if geometry_agrees(case.results, case.class_evidence):
+        return ""
+    return "But a state that was never trained could be as near to it."
 
 
 def not_sure_enough(case: Case) -> str:
@@ -158,6 +170,18 @@ def healthy_but_for_bursts(case: Case) -> str:
     )
 
 
+def geometry_agrees(results: Results, class_evidence: np.ndarray | None) -> bool:
+    """Whether the classifier is sure, and the one damaged part is the mark of that class."""
+    classes, geometry = results.classes, results.geometry
+    if classes is None or geometry is None or class_evidence is None or not geometry.findings:
+        return False
+    least, _ = class_evidence
+    marked = all(
+        least[named_defects(row, geometry.defects)].max() >= 1 for row in geometry.findings
+    )
+    return marked and classes.ranking[0][1] >= SURE_ENOUGH[1]
+
+
 def describe_findings(results: Results) -> str:
     """A sentence, if any part shows damage."""
     if not results.findings:
@@ -195,6 +219,7 @@ RULES: list[tuple[str, list[Callable[[Case], str]]]] = [
         "unfamiliar",
         [
             fits_no_class,
+            name_not_earned,
             not_sure_enough,
             healthy_but_changed,
             healthy_but_damaged,

@@ -16,7 +16,12 @@ from skgearfault.io import Selector
 from skgearfault.kinematics import Machine, MachineLike
 from skgearfault.report import write_report
 from skgearfault.verdicts._actions import Signs, choose_action
-from skgearfault.verdicts._geometry_check import GeometryResult, describe_condition, examine_parts
+from skgearfault.verdicts._geometry_check import (
+    GeometryResult,
+    describe_condition,
+    examine_parts,
+    unseen_parts,
+)
 from skgearfault.verdicts._zones import find_zone
 from skgearfault.workflows._channels import describe_channel, name_lines
 from skgearfault.workflows._inputs import check_destinations, choose_machine
@@ -219,8 +224,8 @@ def inspect(
                 recording.data[row], recording.fs, shaft_hz, geometry, exact
             )
     doubts = ["a sensor could not be measured, as the notes say"] if troubles else []
-    if unseen := [part for part in (geometry or Machine()).parts if part not in judged]:
-        doubts.append(f"this recording cannot show the {', '.join(unseen)}")
+    if unseen := unseen_parts(result, geometry or Machine()):
+        doubts += unseen
     elif not judged and zone is None:
         doubts.append("without the machine's parts or a unit, its condition cannot be judged")
     action, advice = choose_action(Signs(zone, findings or [], bool(unexplained), doubts=doubts))

@@ -112,6 +112,7 @@ def train(
         for part in progress(classifiers, "Training"):
             fit_with_groups(part, select_input(part, windows), windows.y, windows.groups)
     estimator, general = [*map(_finish, classifiers), None][:2]
+    score = replace(score, notes=[*score.notes, _describe_left_out(classifiers[-1])])
     baseline = None
     if healthy is not None:
         baseline = Baseline.learn(
@@ -136,6 +137,19 @@ def train(
     if report is not None:
         write_report(report, f"Model trained by the {name} method", evaluation=score)
     return model
+
+
+def _describe_left_out(classifier: GearFaultClassifier) -> str:
+    if (shares := classifier.left_out_) is None:
+        return (
+            "It takes three states, with several recordings, to test a name against one left out. "
+            "A fault that was never trained may take a trained fault's name."
+        )
+    return (
+        f"With each state left out in turn, {shares['untrained']:.0%} of its recordings earned "
+        f"another's name. At that bar, {shares['kept']:.0%} of held-out recordings earn their own; "
+        "the others are unfamiliar, with the nearest state as closest."
+    )
 
 
 def _finish(estimator: Any) -> Any:
