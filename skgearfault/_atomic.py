@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryFile, gettempdir
+from tempfile import gettempdir
 from uuid import uuid4
 
 from skgearfault.exceptions import OutputError
@@ -43,10 +43,9 @@ def check_outputs(outputs: Iterable[tuple[File | None, bool]], inputs: Iterable[
 
 def _identity(path: File) -> object:
     """What all the names of one file share, links included."""
-    if not os.path.exists(path):
-        return os.path.normcase(os.path.realpath(path))
-    status = os.stat(path)
-    return status.st_dev, status.st_ino
+    if os.path.exists(path) and (status := os.stat(path)).st_ino:  # some drives report none
+        return status.st_dev, status.st_ino
+    return os.path.normcase(os.path.realpath(path))
 
 
 def check_writable(path: Path, *, overwrite: bool) -> None:
@@ -57,8 +56,12 @@ def check_writable(path: Path, *, overwrite: bool) -> None:
     if os.path.exists(target) and not overwrite:
         raise OutputError(f"{path} exists. Choose another name, or replace it with --overwrite.")
     try:
-        with TemporaryFile(dir=target.parent, buffering=0) as trial:
-            trial.write(b"\0")
+        # Not `TemporaryFile`, which on Windows tries a barred folder two billion times.
+        trial = _partial(target)
+        try:
+            trial.write_bytes(b"\0")
+        finally:
+            trial.unlink(missing_ok=True)
         if os.path.lexists(target):
             target.open("r+b").close()
         else:
@@ -70,11 +73,15 @@ def check_writable(path: Path, *, overwrite: bool) -> None:
         ) from error
 
 
+def _partial(target: Path) -> Path:
+    return target.with_name(f".{uuid4().hex}.part")
+
+
 def write_atomically(path: Path, content: bytes, *, overwrite: bool) -> None:
     """A crash or a full disk leaves any earlier file as it was. Its mode and symlinks are kept."""
     check_writable(path, overwrite=overwrite)
     target = Path(os.path.realpath(path))
-    partial = target.with_name(f".{uuid4().hex}.part")
+    partial = _partial(target)
     try:
         with partial.open("xb") as file:
             if target.exists():  # before the content, which may be private

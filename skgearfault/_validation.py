@@ -7,7 +7,7 @@ from importlib import import_module
 from numbers import Integral, Real
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 import numpy as np
@@ -171,7 +171,7 @@ def make_generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(random_state)
 
 
-def check_archive_size(path: Path) -> None:
+def check_archive_size(path: Path | BinaryIO) -> None:
     """Refuse a zip archive that unpacks past the limit, before unpacking it."""
     with ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())

@@ -15,7 +15,7 @@ from scipy.io import savemat
 
 from skgearfault import _validation
 from skgearfault.exceptions import ChannelError, RateError, RecordingError
-from skgearfault.io import _arrays, _read, read_recording
+from skgearfault.io import _read, _recording, read_recording
 from skgearfault.io._read import read_blocks
 
 DATA = np.random.default_rng(0).uniform(-0.9, 0.9, (2, 500))
@@ -217,8 +217,8 @@ def test_endless_nesting_and_huge_arrays_are_refused_without_loading(tmp_path):
     ("module", "limit", "write"),
     [
         (_read, "MAX_FILE_BYTES", write_wav),
-        (_arrays, "MAX_VALUES", write_wav),
-        (_arrays, "MAX_VALUES", write_mat),
+        (_recording, "MAX_VALUES", write_wav),
+        (_recording, "MAX_VALUES", write_mat),
         (_validation, "MAX_UNPACKED_BYTES", write_xlsx),
     ],
 )

@@ -337,7 +337,7 @@ def test_index_with_a_units_row_and_a_note_of_two_lines(tmp_path):
 
 
 def test_a_table_past_the_limit_is_refused_before_it_is_parsed(read, monkeypatch):
-    monkeypatch.setattr("skgearfault.io._arrays.MAX_VALUES", 900)
+    monkeypatch.setattr("skgearfault.io._recording.MAX_VALUES", 900)
     with pytest.raises(ValueError, match="limit is 900"):
         read([*rows(), "never reached"])
 

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import signal
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -196,6 +197,8 @@ def main(args: list[str] | None = None) -> None:
     if args is None:  # the process is ours, and collecting among its imports would cost a fifth
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        # Leaving by an exception lets joblib stop its workers.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         with warnings.catch_warnings():

@@ -9,7 +9,7 @@ import numpy as np
 from skgearfault.exceptions import ChannelError
 from skgearfault.io import Channel, Recording, Selector
 from skgearfault.io._recording import find_channels
-from skgearfault.io._time_axis import SPEED_NAME
+from skgearfault.io._time_axis import PULSE_NAME
 from skgearfault.kinematics._units import find_unit
 from skgearfault.signal._speed_reading import looks_like_speed
 
@@ -89,7 +89,7 @@ def other_quantity(channel: Channel, unit: str, values: np.ndarray) -> str | Non
         return "a temperature or humidity"
     if _STEP_NAME.search(channel.name) and values[: 2**14].min() >= 0:
         return "the time between samples"
-    if not (SPEED_NAME.search(channel.name) or unit.casefold() == "rpm"):
+    if not (PULSE_NAME.search(channel.name) or unit.casefold() == "rpm"):
         if (
             len(steps) >= 8
             and np.mean(steps > 0) > 0.7

@@ -1,33 +1,37 @@
 """Bare arrays, whose orientation and time axis must be worked out."""
 
-import math
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
-from skgearfault._limits import MAX_CHANNELS, MAX_MATLAB_ITEMS, MAX_VALUES
+from skgearfault._limits import MAX_CHANNELS, MAX_MATLAB_ITEMS
 from skgearfault.exceptions import LimitError, RecordingError
+from skgearfault.io._cells import to_number, unit_in_name
 from skgearfault.io._rates import Rate
-from skgearfault.io._recording import Trace
-from skgearfault.io._time_axis import SPEED_NAME, apply_axes, is_time, separate_time
+from skgearfault.io._recording import Trace, check_size
+from skgearfault.io._tables import UNIT_NAME, from_frame
+from skgearfault.io._time_axis import PULSE_NAME, SPEED_NAME, apply_axes, is_time, separate_time
 
 SHORTEST_SIGNAL = 32  # shorter arrays are settings
 # A bare "rate" or "frequency" is often the shaft's.
-_RATE_NAME = re.compile(r"fs|sr|srate|f_s|sampl(e|ing)_?(rate|freq(uency)?)(_?hz)?", re.IGNORECASE)
+_RATE_NAME = re.compile(
+    r"(?i)(fs|sr|srate|f_s|odr|data_?rate|sampl(e|ing)[ _]?(rate|freq(uency)?))([ _]?hz)?"
+)
+_NAMES_NAME = re.compile(r"(?i)axes|columns|channels|(channel_?)?names")
+_SCALE_NAME = re.compile(r"(?i)scal(e|ing)_?(factor)?|gain|sensitivity")
+_SETTINGS = re.compile(r"(?i)meta|head|info|config|setting")
+_AXIS = re.compile(
+    r"(?<![A-Za-z])(?i:(a|acc|accel)?[xyz]|axial|radial|tangential|horizontal|vertical)(?![a-z])"
+    r"|(?<=[a-z])[XYZ]$"
+)
 _NO_NAME = re.compile(r"(?i)^(data|values?|x|arr_\d+)$")
 
-
-def check_size(shape: Sequence[int]) -> None:
-    """Refuse an array past the limit, before it is loaded."""
-    if math.prod(shape) > MAX_VALUES:
-        raise LimitError(
-            f"It holds {math.prod(shape):,} values, and the limit is {MAX_VALUES:,}. "
-            "Split the recording."
-        )
+Variable: TypeAlias = np.ndarray | pd.DataFrame | list[str] | None
 
 
 def name_by_table(traces: list[Trace]) -> list[Trace]:
@@ -55,51 +59,87 @@ def split_matrix(array: np.ndarray, name: str = "") -> list[Trace]:
     ]
 
 
-def read_npy(path: Path) -> list[Trace]:
+def read_npy(path: Path, stated_hz: float | None) -> list[Trace]:
     """The channels of a NumPy file, which is never unpickled."""
     array = np.load(path, mmap_mode="r", allow_pickle=False)
     check_size(array.shape)
     return split_matrix(np.squeeze(array))
 
 
-def read_npz(path: Path) -> list[Trace]:
-    """The numeric arrays of a NumPy archive, taken as MATLAB's variables are."""
-    arrays = {}
-    with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-        for name in archive:
-            with suppress(ValueError):  # pickled objects
-                arrays[name] = np.squeeze(archive[name])
-    return collect((name, array) for name, array in arrays.items() if array.dtype.kind in "fiu")
-
-
-def collect(variables: Iterable[tuple[str, np.ndarray | None]]) -> list[Trace]:
-    """The long arrays among variables with dotted names, timed by the others."""
-    traces, clocks, rates = [], [], []
-    for count, (name, array) in enumerate(variables):
-        if count > MAX_MATLAB_ITEMS:
+def collect(variables: Iterable[tuple[str, Variable]], stated_hz: float | None) -> list[Trace]:
+    """The long arrays among variables with dotted names, timed and described by the others."""
+    signals: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    for count, (name, value) in enumerate(variables):
+        if count > 2 * MAX_MATLAB_ITEMS:
             raise LimitError(f"It holds more than the limit of {MAX_MATLAB_ITEMS} variables.")
+        if isinstance(value, pd.DataFrame) or _is_signal(name, value):
+            signals[name] = value
+        elif value is not None:
+            settings[name] = value
+    traces, clocks = [], []
+    for name, value in signals.items():
+        rates = [_as_rate(key, settings[key]) for key in _nearest(settings, _RATE_NAME, name)]
         parent, _, leaf = name.rpartition(".")
-        if array is not None and array.size == 1 and _RATE_NAME.fullmatch(leaf):
-            rate = Rate(float(array), f"variable {name}")
-            rates.append(
-                (parent, Rate(None, f"{name} may be in kHz.") if 0 < array < 100 else rate)
-            )
-        elif array is not None and array.ndim in (1, 2) and max(array.shape) >= SHORTEST_SIGNAL:
+        if isinstance(value, pd.DataFrame):
+            found = from_frame(value, stated_hz or next((rate.hz for rate in rates), None))
+            found = [replace(trace, table=name) for trace in found]
+        else:
             named = not _NO_NAME.match(leaf) or SPEED_NAME.search(parent)
-            clock = Trace(leaf if named else "", 1.0 * array) if array.ndim == 1 else None
-            if clock and is_time(clock, True):
+            clock = Trace(leaf if named else "", 1.0 * value) if value.ndim == 1 else None
+            if clock and is_time(clock, True) and not PULSE_NAME.search(leaf):
                 clocks.append((name, clock))
-            else:
-                traces += split_matrix(array, name)
-    signals = {len(t.values): t.table for t in traces if not SPEED_NAME.search(t.name)}
+                continue
+            found = split_matrix(value, name)
+        traces += [replace(t, rates=(*t.rates, *rates)) for t in _describe(found, settings, name)]
+    lengths = {len(t.values): t.table for t in traces if not PULSE_NAME.search(t.name)}
     for k, trace in enumerate(traces):
-        # A rate speaks for the struct that it stands in; the nearest one wins.
-        own = [r for r in rates if not r[0] or trace.table.startswith(f"{r[0]}.")] or rates
-        nearest = max((len(parent) for parent, _ in own), default=0)
-        trace.rates += tuple(rate for parent, rate in own if len(parent) == nearest)
-        if SPEED_NAME.search(trace.name):  # it belongs to the signal that is as long
-            trace.table = signals.get(len(trace.values), trace.table)
+        if PULSE_NAME.search(trace.name):  # it belongs to the signal that is as long
+            trace.table = lengths.get(len(trace.values), trace.table)
         for name, clock in clocks:
             if len(clock.values) == len(trace.values):
                 (traces[k],) = apply_axes([clock], [traces[k]], f"sample {{}} of {name}".format)
+    return traces
+
+
+def _is_signal(name: str, value: Variable) -> bool:
+    if not isinstance(value, np.ndarray) or value.ndim not in (1, 2) or name == "index":
+        return False
+    is_pulses = PULSE_NAME.search(name) and value.size > 4 and np.all(np.diff(value) > 0)
+    return bool(max(value.shape) >= SHORTEST_SIGNAL or is_pulses)
+
+
+def _nearest(settings: dict[str, Any], pattern: re.Pattern[str], signal: str) -> list[str]:
+    """A setting speaks for the struct that it stands in; the nearest ones win."""
+    parents = {k: k.rpartition(".")[0] for k in settings if pattern.fullmatch(k.split(".")[-1])}
+    own = {k: p for k, p in parents.items() if not p or f"{signal}.".startswith(f"{p}.")}
+    # One in a struct of settings speaks for all, but one beside another signal does not.
+    own = own or {k: p for k, p in parents.items() if pattern is _RATE_NAME or _SETTINGS.search(p)}
+    return [key for key, parent in own.items() if len(parent) == max(map(len, own.values()))]
+
+
+def _as_rate(name: str, value: np.ndarray | list[str]) -> Rate:
+    numbers = {to_number(re.sub(r"(?i) ?hz$", "", str(item))) for item in np.ravel(value)}
+    if len(numbers) != 1 or (hz := numbers.pop()) is None:
+        return Rate(None, f"{name} is not understood.")
+    return Rate(None, f"{name} may be in kHz.") if 0 < hz < 100 else Rate(hz, f"variable {name}")
+
+
+def _describe(traces: list[Trace], settings: dict[str, Any], name: str) -> list[Trace]:
+    """With the names and units that stand beside them. Axes of one sensor share a table."""
+
+    def words(pattern: re.Pattern[str]) -> list[str]:
+        found = [settings[key] for key in _nearest(settings, pattern, name)]
+        return found[0] if len(found) == 1 and isinstance(found[0], list) else []
+
+    names, units = words(_NAMES_NAME), words(UNIT_NAME)
+    if any(np.any(settings[key] != 1) for key in _nearest(settings, _SCALE_NAME, name)):
+        units = []  # which may hold before or after the scale
+    for k, trace in enumerate(traces):
+        trace.table = _AXIS.sub("*", name)
+        if len(traces) > 1 and len(names) == len(traces):
+            trace.name = names[k]
+        if len(set(units)) == 1 or len(units) == len(traces):
+            trace.unit = trace.unit or units[min(k, len(units) - 1)]
+        trace.unit = trace.unit or unit_in_name(trace.name)
     return traces

@@ -5,12 +5,9 @@ import re
 from collections.abc import Collection
 from functools import cache
 
-import numpy as np
-from charset_normalizer import from_bytes
-
 from skgearfault.exceptions import RecordingError
+from skgearfault.io._rates import seconds_in
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 WHITESPACE = " "
 SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -20,13 +17,35 @@ _STAMP = re.compile(rf"\[?(?:[\w./, -]+[ T_])?{CLOCK} ?(?:[AaPp][Mm]|Z|UTC|[+-][
 # Such as 10.00.00.040 and 20240201T100000.040, to be rewritten with colons.
 BARE_CLOCK = (r"(?<!\d)(\d\d)[.-]?(\d\d)[.-]?(\d\d)(?=[.,]\d+Z?$)", r"\1:\2:\3")
 
+_UNIT = re.compile(
+    r"[mµμu]?[gv]|(?:[cmµμu]?m|in|ft)(?:/s.{0,5}|[ ·*]?s\^?(?:-\d|⁻.))?|ips|mils?|volts?|rpm|hz"
+    r"|n\.?m?|k?pa|°[cf]|-",
+    re.IGNORECASE,
+)
+# As the end of a name. "ms" alone is time, and a lone "v" or "m" may be a direction or a place.
+_SUFFIXES = {
+    r"m?g|mv|ips": "",
+    r"m[_/]?p?s[_^]?2|m[_/]s[_/]s": "m/s^2",
+    r"mm[_/]?p?s(ec)?": "mm/s",
+    r"in[_/]s(ec)?": "in/s",
+    r"[uµμ]m": "um",
+}
 
-def find_encoding(sample: bytes) -> str:
-    """UTF-8, UTF-16 or Windows-1252. A byte-order mark is left for the caller to drop."""
-    # The library's own ranking takes some UTF-8 for Windows-1252, so the strictest that fits wins.
-    fits = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=np.inf)
-    names = [name for fit in fits for name in fit.could_be_from_charset]
-    return min(names, key=_ENCODINGS.index, default="utf_8")
+
+def is_unit(text: str) -> bool:
+    """Whether a cell is a unit and nothing more."""
+    return bool(_UNIT.fullmatch(text) or seconds_in(text))
+
+
+def unit_in_name(name: str) -> str:
+    """The unit that ends a column's name, as in "x (g)" or "accel_x_g"; else ""."""
+    if bracketed := re.search(r"[(\[（](.+)[)\]）]$", name):
+        return bracketed[1] if is_unit(bracketed[1]) else ""
+    for spellings, unit in _SUFFIXES.items():
+        # "point_g" or "CH G" may be the seventh of its kind.
+        if found := re.search(rf"(?i)(acc|vib|vel|disp|(^|[_ ])a?[xyz]).*[_ ]({spellings})$", name):
+            return unit or found[3]
+    return ""
 
 
 def split_line(line: str, separator: str) -> list[str]:

@@ -13,6 +13,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from skgearfault._encoding import find_encoding
 from skgearfault._limits import MAX_INDEX_BYTES
 from skgearfault._validation import check_positive, naming
 from skgearfault.exceptions import DataSetError
@@ -20,7 +21,6 @@ from skgearfault.io._cells import (
     SEPARATORS,
     WHITESPACE,
     find_decimal_marks,
-    find_encoding,
     find_grouped,
     parse_setting,
     split_line,

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -9,10 +10,10 @@ import numpy as np
 
 from skgearfault._validation import import_extra
 from skgearfault.exceptions import RecordingError
-from skgearfault.io._arrays import check_size, name_by_table
+from skgearfault.io._arrays import name_by_table
 from skgearfault.io._rates import Rate, rate_of_step
-from skgearfault.io._recording import Trace
-from skgearfault.io._time_axis import separate_time
+from skgearfault.io._recording import Trace, check_size
+from skgearfault.io._time_axis import apply_axes, separate_time
 
 _LABVIEW_EPOCH = np.datetime64("1904-01-01T00:00:00")
 
@@ -31,6 +32,11 @@ def stream_sound(path: Path, block_s: float | None) -> Iterator[list[Trace]]:
             raise RecordingError(f"It is truncated: it has {size:,} of {promised + 8:,} bytes.")
         file.seek(0)
         with soundfile.SoundFile(file) as sound:
+            if sound.frames > 2**40:  # FLAC's way to say that the length is unknown
+                raise RecordingError(
+                    "It does not state its length, as happens when an encoder writes to a pipe. "
+                    "Encode it again to a file, or save it as WAV."
+                )
             n_blocks = max(1, int(sound.frames / sound.samplerate / block_s)) if block_s else 1
             dtype = "float64" if sound.subtype in ("DOUBLE", "PCM_32") else "float32"
             rates = (Rate(float(sound.samplerate), "the file"),)
@@ -41,7 +47,7 @@ def stream_sound(path: Path, block_s: float | None) -> Iterator[list[Trace]]:
                 yield [Trace("", values, rates=rates) for values in block.T]
 
 
-def read_tdms(path: Path) -> list[Trace]:
+def read_tdms(path: Path, stated_hz: float | None) -> list[Trace]:
     """The numeric channels of a TDMS file; each group is a table."""
     nptdms, traces = import_extra("nptdms", "formats"), []
     with path.open("rb") as file:
@@ -84,7 +90,7 @@ def _tdms_trace(channel: Any, group: str) -> Trace:
     return trace
 
 
-def read_uff(path: Path) -> list[Trace]:
+def read_uff(path: Path, stated_hz: float | None) -> list[Trace]:
     """The time responses among the data sets 58 of a universal file."""
     file = import_extra("pyuff", "formats").UFF(str(path))
     if path.read_bytes().rstrip()[-6:] != b"    -1":
@@ -100,11 +106,16 @@ def read_uff(path: Path) -> list[Trace]:
         over_time = dataset["func_type"] < 2 and dataset["abscissa_spec_data_type"] in (0, 1, 17)
         if not over_time or per.casefold().endswith("hz") or np.iscomplexobj(dataset["data"]):
             continue
-        if len(dataset["data"]) != dataset["num_pts"] or not dataset["abscissa_spacing"]:
-            raise RecordingError(f"Data set {number + 1} is truncated or unevenly spaced.")
+        if len(dataset["data"]) != dataset["num_pts"]:
+            raise RecordingError(f"Data set {number + 1} is truncated.")
+        trace = Trace(dataset["id1"].strip(), dataset["data"], unit)
+        if not dataset["abscissa_spacing"]:  # each sample has its time
+            times = Trace("time", dataset["x"], per or "s")
+            traces += apply_axes([times], [trace], "sample {}".format)
+            continue
         rate = rate_of_step(step := dataset["abscissa_inc"], per or "s", "the file")
         start = rate.hz and dataset["abscissa_min"] / step / rate.hz
-        traces.append(Trace(dataset["id1"].strip(), dataset["data"], unit, (rate,), start_s=start))
+        traces.append(replace(trace, rates=(rate,), start_s=start))
     if not traces:
         raise RecordingError("It holds no signal over time, only spectra or other data sets.")
     return traces

@@ -10,27 +10,28 @@ from skgearfault.io._cells import (
     SEPARATORS,
     WHITESPACE,
     find_grouped,
+    is_unit,
     kinds_of,
     parse_setting,
     split_line,
     to_number,
+    unit_in_name,
 )
-from skgearfault.io._rates import Rate, rate_of_step, seconds_in
+from skgearfault.io._rates import Rate, rate_of_step
+from skgearfault.io._tables import KEY_NAME
 from skgearfault.io._time_axis import TIME_NAME
 
 _RATE = re.compile(
-    r"[\W_]*(?:fs|sr|(?:sampl(?:e|ing)|scan)[ _]?(?:rate|freq(?:uency)?)|abtastrate|采样频?率"
+    r"[\W_]*(?:fs|sr|(?:sampl(?:e|ing)|scan|data(?=[ _]?rate))[ _]?(?:rate|freq(?:uency)?)"
+    r"|abtastrate|采样频?率"
     r"|(?P<step>delta[ _]?[xt]|dt|sampl(?:e|ing)[ _]?(?:interval|period)))"
     r"[ _(\[]*(?P<unit>[^\d\s:：=,;|\")\]]*)[)\]]?[\s:：=,;|\"]+(?P<rest>\d.*)",
     re.IGNORECASE,
 )
+# One of several on a line, as in "Settings: data_rate = 2000 Hz, range = 4 g".
+_SETTING = re.compile(r"(?:(?<=[:,;])|^)[^=:,;]{1,40}=[^=]+?(?=[,;] ?[^\W\d][^=,;]*=|$)")
 _VALUE = re.compile(r"(\d(?:[.,|'’\s]*\d|[eE][+-]?\d)*)[\s.,|(\[]*([^\s,|)\]]*)")
 _HERTZ = re.compile(r"(k|m(?=[hs]))?(hz|sps|(s|sa|samples)/s(ec)?|1/s)?")
-_UNIT = re.compile(
-    r"[mµμu]?[gv]|(?:[cmµμu]?m|in|ft)(?:/s.{0,5}|[ ·*]?s\^?(?:-\d|⁻.))?|ips|mils?|volts?|rpm|hz"
-    r"|n\.?m?|k?pa|°[cf]|-",
-    re.IGNORECASE,
-)
 _DATE = r"(?:\d{4}([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2\d{2,4})"
 # What may stand where a number was: a garbled one, or a spreadsheet's or logger's complaint.
 _WAS_NUMBER = re.compile(
@@ -59,11 +60,13 @@ class Layout:
     units: list[str]
     rates: list[tuple[Rate, ...]]
     repeats: re.Pattern[str] | None = None  # header lines that may come again among the data
+    alternating: tuple[int, ...] = ()  # columns whose few values take turns
 
 
 def find_layout(lines: list[str]) -> Layout:
     """The layout that the last of these lines follow, and what stands above their table."""
     body = [line for line in lines if line.strip(' \t,;|"')][-24:]
+    body = body[-2:] if sum(map(len, body)) > 2**16 else body  # long rows tell enough
     fits = [_fit_dialect(body, separator, mark) for mark in ".," for separator in SEPARATORS]
     _, separator, decimal, kinds = max(fits, key=lambda fit: fit[0])
     if "n" not in kinds:
@@ -76,12 +79,32 @@ def find_layout(lines: list[str]) -> Layout:
     first += _numbers_the_columns(rows[first:])
     _refuse_two_readings(rows, first, decimal)
     names, units = _find_names([row for row in rows[:first] if row], decimal, kinds, separator)
-    every = ""
+    every, alternating = "", []
     for i, (kind, name) in enumerate(zip_longest(kinds, names, fillvalue="-")):
-        every += _column_kind(kind, name, [r[i] for r in rows[first:] if r[i:] and r[i]], decimal)
-    stated = (_read_rate(line, k, separator) for k, line in enumerate(lines[:first], 1))
+        cells = [row[i] for row in rows[first:] if i < len(row) and row[i]]
+        n = len(set(cells))
+        if kind == "t" and 1 < n <= len(cells) / 4 and cells[n:] == cells[:-n]:
+            alternating.append(i)
+        is_label = kind == "t" and (i in alternating or KEY_NAME.fullmatch(name))
+        every += kind if is_label else _column_kind(kind, name, cells, decimal)
+    stated = (
+        _read_rate(setting, k, separator)
+        for k, line in enumerate(lines[:first], 1)
+        for setting in _SETTING.findall(line) or [line]
+    )
     rates = tuple(filter(None, stated))
-    return Layout(separator, decimal, every, kinds, first, names, units, [rates] * len(every))
+    return Layout(
+        separator,
+        decimal,
+        every,
+        kinds,
+        first,
+        names,
+        units,
+        [rates] * len(every),
+        None,
+        (*alternating,),
+    )
 
 
 def _fit_dialect(body: list[str], separator: str, decimal: str) -> tuple[float, str, str, str]:
@@ -101,13 +124,6 @@ def _column_kind(kind: str, name: str, cells: list[str], decimal: str) -> str:
     """Text is passed over, so sparse numbers, and numbers within text, must not count as text."""
     if kind == "-":
         return "-" if not name else "t" if "t" in kinds_of(cells, decimal) else "n"
-    n = len(set(cells))
-    takes_turns = 1 < n <= len(cells) / 4 and cells[n:] == cells[:-n]
-    if takes_turns and (kind == "t" or re.match(r"(?i)(ch|channel|axis|sensor)[ _]?(id)?$", name)):
-        raise RecordingError(
-            f"Its rows take turns between {' and '.join(cells[:n])}. "
-            "Give each channel a column of its own."
-        )
     hidden = r"\d[.,]\d|[=:] ?[-+]?\d|^[-+−(]?\d[\d' ]*\)?(?: ?[a-zA-Z/²]{1,4})?$"
     numbers = {c for c in cells if kind == "t" and re.search(hidden, re.sub(_DATE, "", c))}
     return "n" if len(numbers) > len(cells) / 10 else kind
@@ -203,7 +219,7 @@ def _find_names(
             row = " ".join(row).split() if all(cell[0] in "([" for cell in row) else row
         if len(row) == width + 1 and re.fullmatch(r"(?i)\W*(headers?|legend|columns)\W*", row[0]):
             row = row[1:]
-        if labels and 0 < len(row) < width and (not row[0] or any(map(_is_unit, row))):
+        if labels and 0 < len(row) < width and (not row[0] or any(map(is_unit, row))):
             row = row + [""] * (width - len(row))  # units, the last of them empty
         own = kinds_of(row, decimal)
         if "n" not in own[:width] and width <= len(row) <= width + (1 if separator == " " else 99):
@@ -215,17 +231,12 @@ def _find_names(
     while labels[1:] and any(map(_are_units, labels[-1:] if labels[-1][0] else labels[1:][-2:])):
         below.append([unit.strip("([- ])") for unit in labels.pop()])
     names = labels[-1] if labels else [""] * width
-    units = max(below, key=lambda row: sum(map(_is_unit, row)), default=[]) + [""] * len(names)
-    stated = (re.findall(r"[(\[（](.+)[)\]）]$", name) for name in names)
-    return names, [u or "".join(filter(_is_unit, s)) for u, s in zip(units, stated, strict=False)]
+    units = max(below, key=lambda row: sum(map(is_unit, row)), default=[]) + [""] * len(names)
+    return names, [unit or unit_in_name(name) for unit, name in zip(units, names, strict=False)]
 
 
 def _are_units(row: list[str]) -> bool:
-    return 2 * sum(cell[:1] in "([" or _is_unit(cell) for cell in row) >= len(row)
-
-
-def _is_unit(text: str) -> bool:
-    return bool(_UNIT.fullmatch(text) or seconds_in(text))
+    return 2 * sum(cell[:1] in "([" or is_unit(cell) for cell in row) >= len(row)
 
 
 def _read_rate(line: str, number: int, separator: str) -> Rate | None:

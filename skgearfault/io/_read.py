@@ -1,5 +1,6 @@
 """One file to one `Recording`, whatever its format."""
 
+import gzip
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,33 +11,39 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from skgearfault._limits import MAX_CHANNELS, MAX_FILE_BYTES
+from skgearfault._limits import MAX_CHANNELS, MAX_FILE_BYTES, MAX_UNPACKED_BYTES
 from skgearfault._validation import check_archive_size, naming
 from skgearfault.exceptions import ChannelError, GearFaultError, LimitError, RecordingError
-from skgearfault.io._arrays import check_size, read_npy, read_npz
+from skgearfault.io._arrays import read_npy
 from skgearfault.io._instruments import read_tdms, read_uff, stream_sound
-from skgearfault.io._matlab import read_matlab
+from skgearfault.io._pulse_times import fill_in_pulses
 from skgearfault.io._rates import Rate, settle_rate
 from skgearfault.io._recording import (
     Channel,
     Recording,
     Selector,
     Trace,
+    check_size,
     find_channels,
     list_channels,
 )
+from skgearfault.io._tables import read_parquet
 from skgearfault.io._text import read_workbook, stream_text
+from skgearfault.io._variables import read_hdf5, read_json, read_matlab, read_npz
 
 Choice = Sequence[Selector] | None
 # Formats are known by their first bytes, so the name of a file does not matter.
 _SOUND = rb"(RIF[FX]|RF64)....WAVE|fLaC"
-READERS: dict[bytes, Callable[[Path], list[Trace]]] = {
+READERS: dict[bytes, Callable[[Path, float | None], list[Trace]]] = {
     rb"MATLAB.{118}(\x00[\x01\x02]IM|[\x01\x02]\x00MI)": read_matlab,
     rb"\x93NUMPY": read_npy,
+    rb"\x89HDF\r\n": read_hdf5,
+    rb"PAR1[\x00-\x1f]": read_parquet,
+    rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"': read_json,
     rb"TDSm": read_tdms,
     rb"    -1 *\r?\n +(58|15|18|151|164|1858|2411|2420)[b\s].{20}[^\n]*\n[^\n]*[A-Za-z]": read_uff,
 }
-_BY_NAME = {".mat": read_matlab, ".uff": read_uff, ".unv": read_uff}
+_BY_NAME = {".mat": read_matlab, ".json": read_json, ".uff": read_uff, ".unv": read_uff}
 
 
 def read_recording(
@@ -45,7 +52,10 @@ def read_recording(
     channels: Choice = None,
     fs: float | Mapping[str, float | None] | None = None,
 ) -> Recording:
-    """Read delimited text, LabVIEW, xlsx, MATLAB, WAV, FLAC, NumPy, TDMS, UFF58 or a zip of one.
+    """Read a file of any known format, or a zip or gzip of one.
+
+    The formats are delimited text, LabVIEW, xlsx, Parquet, MATLAB, HDF5, JSON, NumPy, WAV, FLAC,
+    TDMS and UFF58.
 
     Parameters
     ----------
@@ -116,9 +126,10 @@ def read_blocks(
     """
     stated = fs if isinstance(fs, Mapping) else {"--fs": fs}
     given = [Rate(float(hz), source) for source, hz in stated.items() if hz is not None]
+    stated_hz = given[0].hz if given else None
     first, offset = None, 0
     with naming(path):
-        for traces in _read_traces(Path(path), block_s, (given and given[0].hz) or likely_fs):
+        for traces in _read_traces(Path(path), block_s, stated_hz, stated_hz or likely_fs):
             held = list_channels([trace.name for trace in traces])
             choice = channels(held) if callable(channels) else channels
             block = _assemble(traces, first.channels if first else choice, given, offset)
@@ -129,7 +140,11 @@ def read_blocks(
 
 
 def _read_traces(
-    path: Path, block_s: float | None, likely_fs: float, zipped: bool = False
+    path: Path,
+    block_s: float | None,
+    stated_hz: float | None,
+    likely_fs: float,
+    zipped: bool = False,
 ) -> Iterator[list[Trace]]:
     if not path.is_file():
         raise RecordingError("It is a folder, not a file." if path.is_dir() else "No such file.")
@@ -145,11 +160,15 @@ def _read_traces(
         if re.match(_SOUND, head, re.DOTALL):
             yield from stream_sound(path, block_s)
         elif head.startswith(b"PK\x03\x04"):
-            yield from _read_archive(path, block_s, likely_fs, zipped)
+            yield from _read_archive(path, block_s, stated_hz, likely_fs, zipped)
+        elif head.startswith(b"\x1f\x8b") and not zipped:
+            with TemporaryDirectory() as folder:
+                unpacked = _gunzip(path, Path(folder, path.stem))
+                yield from _read_traces(unpacked, block_s, stated_hz, likely_fs, True)
         elif read := next(known, _BY_NAME.get(path.suffix.lower())):
-            yield read(path)
+            yield read(path, stated_hz)
         else:
-            yield from stream_text(path, block_s, likely_fs)
+            yield from stream_text(path, block_s, stated_hz, likely_fs)
     except (GearFaultError, ImportError, MemoryError):
         raise
     except Exception as error:  # each library has its own many ways to fail on a damaged file
@@ -158,20 +177,32 @@ def _read_traces(
         ) from error
 
 
+def _gunzip(path: Path, target: Path) -> Path:
+    """gzip does not say how much it holds, so it is counted on the way."""
+    with gzip.open(path) as packed, target.open("wb") as file:
+        while piece := packed.read(2**22):
+            if file.tell() + len(piece) > MAX_UNPACKED_BYTES:
+                raise LimitError(
+                    f"It unpacks past the limit of {MAX_UNPACKED_BYTES / 2**30:g} GiB."
+                )
+            file.write(piece)
+    return target
+
+
 def _read_archive(
-    path: Path, block_s: float | None, likely_fs: float, zipped: bool
+    path: Path, block_s: float | None, stated_hz: float | None, likely_fs: float, zipped: bool
 ) -> Iterator[list[Trace]]:
     check_archive_size(path)
     with ZipFile(path) as archive, TemporaryDirectory() as folder:
         aside = r"(?i)/$|(^|/)(\.|__MACOSX|readme|licen[cs]e)"
         names = [name for name in archive.namelist() if not re.search(aside, name)]
         if "xl/workbook.xml" in names:
-            yield read_workbook(path)
+            yield read_workbook(path, stated_hz)
         elif names and all(name.endswith(".npy") for name in names):
-            yield read_npz(path)
+            yield read_npz(path, stated_hz)
         elif len(names) == 1 and not zipped:
             yield from _read_traces(
-                Path(archive.extract(names[0], folder)), block_s, likely_fs, True
+                Path(archive.extract(names[0], folder)), block_s, stated_hz, likely_fs, True
             )
         else:
             raise RecordingError(f"It is a zip of {len(names)} file(s). Unpack it first.")
@@ -187,6 +218,8 @@ def _assemble(traces: list[Trace], wanted: Choice, given: list[Rate], offset: in
     chosen = [traces[channel.number] for channel in channels]
     if not any(len(trace.values) for trace in chosen):
         raise RecordingError("It holds no signal: no samples, or only time and row numbers.")
+    if len(chosen) > 1:
+        chosen = fill_in_pulses(chosen, given)
     unrelated = wanted is None and len({trace.table for trace in chosen}) > 1
     if unrelated or len({len(trace.values) for trace in chosen}) != 1:
         listing = ", ".join(f"{c} of {len(traces[c.number].values)} samples" for c in channels[:40])

@@ -1,5 +1,6 @@
 """What readers produce, and how channels are found in it."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgearfault.exceptions import ChannelError, RecordingError
+from skgearfault._limits import MAX_VALUES
+from skgearfault.exceptions import ChannelError, LimitError, RecordingError
 from skgearfault.io._rates import Rate
 
 
@@ -96,6 +98,7 @@ class Trace:
     fault: RecordingError | None = None
     notes: list[str] = field(default_factory=list)
     damage: str = ""  # what the file holds where the first value is not finite
+    labels: list[str] | None = None  # of a column of text, whose values number them
 
     def check(self, label: object, offset: int = 0) -> None:
         """Refuse values that are not finite, naming the first."""
@@ -107,6 +110,15 @@ class Trace:
             raise RecordingError(f"{found} Repair or cut the recording.")
         if self.fault:
             raise self.fault
+
+
+def check_size(shape: Sequence[int]) -> None:
+    """Refuse an array past the limit, before it is loaded."""
+    if math.prod(shape) > MAX_VALUES:
+        raise LimitError(
+            f"It holds {math.prod(shape):,} values, and the limit is {MAX_VALUES:,}. "
+            "Split the recording."
+        )
 
 
 def list_channels(names: Sequence[str]) -> list[Channel]:

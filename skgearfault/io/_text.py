@@ -12,29 +12,34 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
+from skgearfault._encoding import find_encoding
 from skgearfault._limits import MAX_CHANNELS, MAX_HEADER_LINES
-from skgearfault.exceptions import LimitError, RecordingError
-from skgearfault.io._arrays import check_size, name_by_table
-from skgearfault.io._cells import BARE_CLOCK, CLOCK, WHITESPACE, find_encoding, split_line
+from skgearfault.exceptions import RecordingError
+from skgearfault.io._arrays import name_by_table
+from skgearfault.io._cells import BARE_CLOCK, CLOCK, WHITESPACE, split_line
 from skgearfault.io._labview import labview_layout
 from skgearfault.io._layout import Layout, find_layout, is_footer
-from skgearfault.io._recording import Trace
-from skgearfault.io._time_axis import separate_time, unwrap_clock
+from skgearfault.io._recording import Trace, check_size
+from skgearfault.io._tables import KEY_NAME, arrange
+from skgearfault.io._time_axis import unwrap_clock
 
 Opener = Callable[[], TextIO]
-LONGEST_LINE = 2**16
+LONGEST_LINE = 2**22
+LONGEST_HEAD = 2**19  # characters, past which three rows of the table are enough
 PIECE = 2**21  # characters parsed at once, so that a blemish slows only its own piece
 
 
-def stream_text(path: Path, block_s: float | None, likely_fs: float) -> Iterator[list[Trace]]:
+def stream_text(
+    path: Path, block_s: float | None, stated_hz: float | None, likely_fs: float
+) -> Iterator[list[Trace]]:
     """The channels of a delimited text file, in blocks of at least ``block_s``."""
     with path.open("rb") as file:
         encoding = find_encoding(file.read(2**15).rstrip(bytes(range(128, 256))))
     opener = partial(path.open, encoding=encoding, errors="replace")
-    return _Table(opener, path.stat().st_size).blocks(block_s, likely_fs)
+    return _Table(opener, path.stat().st_size, stated_hz).blocks(block_s, likely_fs)
 
 
-def read_workbook(path: Path) -> list[Trace]:
+def read_workbook(path: Path, stated_hz: float | None) -> list[Trace]:
     """The channels of each sheet that holds a table of numbers."""
     import openpyxl
 
@@ -48,7 +53,9 @@ def read_workbook(path: Path) -> list[Trace]:
                 writer.writerow(" ".join(v.split()) if isinstance(v, str) else v for v in row)
                 n_numeric += any(re.fullmatch(r"[-+\d.,eE]+", str(value)) for value in row)
             if n_numeric >= 16:  # fewer make a sheet of notes
-                table = _Table(partial(io.StringIO, text.getvalue()), text.tell(), is_sheet=True)
+                table = _Table(
+                    partial(io.StringIO, text.getvalue()), text.tell(), stated_hz, is_sheet=True
+                )
                 traces += [replace(t, table=sheet.title) for t in next(table.blocks(None, 1))]
     return name_by_table(traces)
 
@@ -56,34 +63,35 @@ def read_workbook(path: Path) -> list[Trace]:
 class _Table:
     """Rows are parsed into arrays whose last column is the line number."""
 
-    def __init__(self, opener: Opener, size: int, is_sheet: bool = False) -> None:
+    def __init__(
+        self, opener: Opener, size: int, stated_hz: float | None, is_sheet: bool = False
+    ) -> None:
         self.opener, self.is_sheet, self.notes = opener, is_sheet, list[str]()
         self.damage: dict[int, str] = {}  # the first in each column
         head = self._read_head()
         is_labview = "".join(head[:1]).startswith("LabVIEW Measurement")
         self.layout: Layout = (labview_layout if is_labview else find_layout)(head)
+        self.stated_hz = stated_hz
+        self.labels: dict[int, dict[str, int]] = {i: {} for i in _label_columns(self.layout)}
         self.used = [i for i, kind in enumerate(self.layout.kinds) if kind in "nc"]
-        if len(self.used) > MAX_CHANNELS + 4:
-            raise LimitError(
-                f"It has {len(self.used)} columns, and the limit is {MAX_CHANNELS} channels. "
-                "Put one sample on each line."
-            )
         self.least_rows = size // (2 + max(map(len, head[self.layout.first_line :]), default=0))
 
     def _read_head(self) -> list[str]:
         """The lines down to where the table has clearly begun."""
         head, run = list[str](), 0
         with self.opener() as text:
-            while run < 48 and len(head) < MAX_HEADER_LINES + 48:
+            size = 0
+            while run < (48 if size < LONGEST_HEAD else 3) and len(head) < MAX_HEADER_LINES + 48:
                 if not (line := text.readline(LONGEST_LINE)):
                     break
                 head.append(line.rstrip("\n").lstrip("\ufeff"))
+                size += len(line)
                 if "\0" in line:
                     raise RecordingError(
                         f"Line {len(head)} holds zero bytes: it is damaged, or neither text nor a "
                         "known format. If it is text, save it as UTF-8."
                     )
-                if len(line) == LONGEST_LINE:
+                if len(line) == LONGEST_LINE or size > 8 * LONGEST_LINE:
                     raise RecordingError(
                         f"Line {len(head)} is too long. Put one sample on each line."
                     )
@@ -93,6 +101,10 @@ class _Table:
 
     def blocks(self, block_s: float | None, likely_fs: float) -> Iterator[list[Trace]]:
         """A block starts a row early, so that a gap in time between two is found."""
+        if self.labels or any(map(KEY_NAME.fullmatch, self.layout.names)):
+            block_s = None  # its channels may come one after another
+        if len(self.used) > MAX_CHANNELS:
+            block_s = None
         check_size((0 if block_s else self.least_rows, len(self.used)))
         held, size, overlap = list[np.ndarray](), 0, 0
         for piece in self._pieces():
@@ -117,9 +129,12 @@ class _Table:
             column.damage, column.notes = self.damage.get(i, ""), self.notes
             column.is_sparse = bool(column.name) and np.isnan(values).mean() >= 0.5
             columns.append(column)
+        for k, (i, labels) in enumerate(self.labels.items(), len(self.used)):
+            columns.append(Trace(layout.names[i], rows[:, k], labels=list(labels)))
         with np.errstate(invalid="ignore", over="ignore"):
-            traces = separate_time(columns, lambda row: f"line {numbers[row]:.0f}")
-        return [replace(trace, values=trace.values[overlap:]) for trace in traces]
+            traces = arrange(columns, lambda row: f"line {numbers[row]:.0f}", self.stated_hz)
+        # A row may hold many samples.
+        return [replace(t, values=t.values[overlap * len(t.values) // len(rows) :]) for t in traces]
 
     def _explain(self, line: str, number: int, i: int) -> str:
         cells, place = split_line(line, self.layout.separator), f"Line {number}"
@@ -186,9 +201,14 @@ class _Table:
                 f"Line {number + 1 + next(odd, len(table))} is endless, or opens a quotation mark "
                 "that it does not close. Put one sample on each line."
             )
-        rows = np.empty((len(table), len(self.used) + 1), order="F")
+        rows = np.empty((len(table), len(self.used) + len(self.labels) + 1), order="F")
+        columns = [cells for _, cells in table.items()]
         for k, i in enumerate(self.used):
-            rows[:, k] = _to_floats(table.iloc[:, i], layout.kinds[i], layout.decimal)
+            rows[:, k] = _to_floats(columns[i], layout.kinds[i], layout.decimal)
+        for k, (i, known) in enumerate(self.labels.items(), len(self.used)):
+            codes, seen = pd.factorize(columns[i].fillna(""))
+            numbers = [known.setdefault(str(label).strip(), len(known)) for label in seen]
+            rows[:, k] = np.take(numbers, codes)
         rows[:, -1] = number + 1 + np.arange(len(table))
         # A number too many shifts its row, which cannot happen in a sheet.
         for i in (i for i, kind in enumerate(layout.kinds + "-") if kind == "-"):
@@ -202,7 +222,7 @@ class _Table:
                 )
         # A lone "" is how a missing value in a single column is written.
         filled, filler = np.diff(ends) > 1, b" \t,;|\n" + b'"' * (width > 1)
-        for k in np.flatnonzero(np.isnan(rows[:, :-1]).all(axis=1) & filled).tolist():
+        for k in np.flatnonzero(np.isnan(rows[:, : len(self.used)]).all(axis=1) & filled).tolist():
             filled[k] = bool(content[ends[k] : ends[k + 1]].strip(filler))
         for i, values in zip(self.used, rows.T, strict=False):
             if i not in self.damage and (bad := filled & ~np.isfinite(values)).any():
@@ -210,6 +230,17 @@ class _Table:
                 line = content[ends[k] + 1 : ends[k + 1]].decode()
                 self.damage[i] = self._explain(line, number + 1 + k, i)
         return rows if filled.all() else rows.T.compress(filled, axis=1).T
+
+
+def _label_columns(layout: Layout) -> list[int]:
+    """Columns of text that may say whose reading a row is, or in what unit."""
+    kinds, names = layout.kinds, layout.names
+    few_values = kinds.count("n") + kinds.count("c") <= 3
+    return [
+        i
+        for i, kind in enumerate(kinds)
+        if kind == "t" and (few_values or i in layout.alternating or KEY_NAME.fullmatch(names[i]))
+    ]
 
 
 def _to_floats(cells: pd.Series, kind: str, decimal: str) -> np.ndarray:

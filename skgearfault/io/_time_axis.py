@@ -18,6 +18,7 @@ TIME_NAME = re.compile(
 SPEED_NAME = re.compile(
     r"tach|rpm|keyphasor|encoder|drehzahl|转速|^(shaft|motor|rot\w*)?[ _]?speed(\s*[(\[].*)?$", re.I
 )
+PULSE_NAME = re.compile(rf"{SPEED_NAME.pattern}|pulse|trigger|zero_?cross", re.IGNORECASE)
 # Time without a unit is seconds only at these rates: milliseconds give less, and days more.
 IMPLIED_HZ = (999.0, 500_001.0)
 
@@ -58,7 +59,7 @@ def apply_axes(axes: list[Trace], channels: list[Trace], place: Place) -> list[T
                 channels = [replace(c, notes=c.notes + said) for c in channels]
             else:
                 rate = _read_rate(axis, place)
-                start = float(axis.values[0]) * (_seconds_per_unit(axis) or 1)
+                start = float(axis.values[0]) * (seconds_per_unit(axis) or 1)
                 channels = [replace(c, rates=(*c.rates, rate), start_s=start) for c in channels]
         except RecordingError as error:
             channels = [replace(c, fault=c.fault or error) for c in channels]
@@ -77,7 +78,7 @@ def is_time(column: Trace, leading: bool) -> bool:
     if re.search(r"°|deg|rpm" + "|^T $" * (not leading), f"{column.name} {column.unit}"):
         return False
     find = TIME_NAME.search if steps.any() else TIME_NAME.match
-    return bool(find(column.name) or (steps.any() and _seconds_per_unit(column)))
+    return bool(find(column.name) or (steps.any() and seconds_per_unit(column)))
 
 
 def _is_counter(column: Trace) -> bool:
@@ -91,7 +92,7 @@ def _check_counter(counter: Trace, place: Place) -> None:
         raise _uneven("There is a gap in the count", counter.values, jumps.argmax(), place)
 
 
-def _seconds_per_unit(column: Trace) -> float | None:
+def seconds_per_unit(column: Trace) -> float | None:
     if stated := column.unit or "".join(re.findall(r"[(\[](.+?)[)\]]", column.name)):
         return seconds_in(re.sub(r" (since|from) .*", "", stated))
     name = re.sub(r"(?i)(milli|micro|nano)[-_ ]", r"\1", column.name)
@@ -104,12 +105,19 @@ def _seconds_per_unit(column: Trace) -> float | None:
 
 
 def _read_rate(column: Trace, place: Place) -> Rate:
-    time, seconds = column.values.astype(np.float64), _seconds_per_unit(column)
+    time, seconds = column.values.astype(np.float64), seconds_per_unit(column)
     steps, label = np.diff(time), f"the time column {column.name!r}".removesuffix(" ''")
     if not steps.any():
         return Rate(None, f"Time stands still in {label}.")
+    if seconds and steps.min() * seconds >= 1:
+        raise RecordingError(
+            f"It is no waveform: by {label}, its readings are {np.median(steps) * seconds:g} s "
+            "apart, as in a log of RMS levels. Export the sensor's raw samples."
+        )
     if seconds and steps.min() * seconds > 0.1 and np.ptp(steps) > 0.5 * steps.min():
         return Rate(None, f"By {label} it is a slow, uneven log.")
+    if seconds and np.mean(steps == 0) > 0.9 and np.abs(steps).mean() * seconds > 0.01:
+        raise _uneven("Another snapshot begins", time, np.abs(steps).argmax(), place)
     _check_even(time, steps, place)
     span = time[-1] - time[0]
     hz, doubt = len(steps) / (span * (seconds or 1)), max(np.ptp(steps) / span, 1e-9)

@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from skgearfault._encoding import find_encoding
 from skgearfault.exceptions import MachineError
 
 from ._elements import Bearing, BearingOrders, Planetary, check_teeth
@@ -55,9 +56,9 @@ def read_entries(path: str | PathLike[str]) -> Table:
     if len(content) > MAX_BYTES:
         raise MachineError("It is over 1 MiB, so it is no machine file.")
     try:
-        top = tomllib.loads(content.decode("utf-8-sig"))
+        top = tomllib.loads(content.decode(find_encoding(content)).lstrip("\ufeff"))
     except (ValueError, RecursionError) as error:
-        raise MachineError(f"It is not TOML in UTF-8: {error}.") from error
+        raise MachineError(f"It is not TOML: {error}.") from error
     for kind in ("stage", "bearing", "channel"):
         tables = top.get(kind, [])
         if not isinstance(tables, list) or not all(isinstance(t, dict) for t in tables):

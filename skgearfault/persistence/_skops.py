@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 from zipfile import ZipFile
 
+from skgearfault._validation import check_archive_size
 from skgearfault.persistence._tags import find_tag
 
 PACKAGE = "skgearfault"
@@ -29,6 +30,7 @@ def dump(item: Any) -> tuple[bytes, list[str]]:
 
 def load(content: bytes, trusted: Collection[str], find: Callable[[str], Any] = find_tag) -> Any:
     """Open an archive. ``find`` gives today's class for each name of ours, wherever that was."""
+    check_archive_size(io.BytesIO(content))
     names = [*trusted, *HARMLESS]
 
     def relocate(module: str, name: str) -> tuple[str, str]:

@@ -90,6 +90,8 @@ class Model:
     def __post_init__(self) -> None:
         check_positive(self.fs, "fs")
         check_count(self.window, "window", 2, MAX_WINDOW)
+        if self.estimator is None and self.baseline is None:
+            raise ValueError("A model needs a classifier or a baseline, and this has neither.")
 
     @classmethod
     def from_fitted(

@@ -23,9 +23,10 @@ from skgearfault.io import read_index
 
 _NO_RECORDING = re.compile(
     r"(\.|~\$|__MACOSX|readme|licen[cs]e|notes?\.).*|thumbs\.db|desktop\.ini|index\.csv"
-    r"|.*\.(md|pdf|png|jpe?g|svg|html?|docx?|json|ya?ml|toml|py|m|ipynb|skops|model|tdms_index)",
+    r"|.*\.(md|pdf|png|jpe?g|svg|html?|docx?|ya?ml|toml|py|m|ipynb|skops|model|tdms_index)",
     re.IGNORECASE,
 )
+_SAMPLES = re.compile(rb"\[(?:[\s\[]*+[-+\d.eE]++[\s\]]*+,){64}")
 # Tried by name, since searching a large folder for each of its files takes quadratic time.
 _INDEX_NAMES = [f"{stem}.{end}" for stem in ("index", "Index", "INDEX") for end in ("csv", "CSV")]
 
@@ -119,7 +120,18 @@ def _walk(folder: Path) -> list[str]:
     found = [*folder.glob("*"), *folder.glob("*/**/*")]
     files = [path.relative_to(folder) for path in found if path.is_file()]
     names = [path.as_posix() for path in files if not any(map(_NO_RECORDING.fullmatch, path.parts))]
+    if not all(map(_is_json, names)):  # beside other recordings, JSON may only describe them
+        names = [name for name in names if not _is_json(name) or _lists_samples(folder / name)]
     return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
+
+
+def _is_json(name: str) -> bool:
+    return name.casefold().endswith(".json")
+
+
+def _lists_samples(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_SAMPLES.search(file.read(2**16)))
 
 
 def _list_index(index: Path, target: str | None) -> pd.DataFrame:

@@ -14,6 +14,8 @@ from skgearfault.exceptions import ChannelError, SpeedError
 from skgearfault.io import Channel, Recording, Selector
 from skgearfault.io._read import read_blocks
 from skgearfault.io._recording import find_channels
+from skgearfault.io._time_axis import PULSE_NAME
+from skgearfault.signal._glitches import bridge, find_glitches
 from skgearfault.signal._speed_reading import looks_like_speed
 
 BLOCK_VALUES = 2**21  # of a long recording, held at once
@@ -165,9 +167,28 @@ def _read(
             str(path), recording, wiring, (), None, rpm or listed, start, conditions, {}, ()
         )
         with naming(path):
+            reading = replace(reading, recording=_mend_glitches(reading))
             reading = _follow(reading) if earlier else _sort_channels(reading)
-        yield replace(reading, notes=(*recording.notes, *notes, *reading.notes))
+        yield replace(reading, notes=(*reading.recording.notes, *notes, *reading.notes))
         start += recording.data.shape[1]
+
+
+def _mend_glitches(reading: Reading) -> Recording:
+    """The recording with its corrupt samples bridged, before they can pass for pulses."""
+    recording, wiring = reading.recording, reading.wiring
+    tacho_row = None
+    if wiring.tacho is not None:
+        tacho_row = len(wiring.channels) or _find_row(recording, wiring.tacho)
+    notes = list(recording.notes)
+    for row, (channel, x) in enumerate(zip(recording.channels, recording.data, strict=True)):
+        if row == tacho_row or PULSE_NAME.search(channel.name) or not len(bad := find_glitches(x)):
+            continue
+        notes.append(
+            f"Channel {channel} has {len(bad)} isolated spike(s), the first {x[bad[0]]:.4g} at "
+            f"sample {reading.start + bad[0]}. They count as corrupt samples, and are bridged."
+        )
+        x[bad] = bridge(x, bad)
+    return replace(recording, notes=(*notes,))
 
 
 def _follow(reading: Reading) -> Reading:

@@ -21,7 +21,9 @@ _FIELDS = {
     "b": rf"(?P<m>{'|'.join(_MONTHS)})[a-z]*",
     "d": r"(?P<d>0[1-9]|[12]\d|3[01]|(?<!\d)[1-9](?!\d))(?:st|nd|rd|th)?",
 }
-EXTENSION = re.compile(r"\.[A-Za-z]\w*$")  # which the seconds of 2004.02.12.10.32.39 are not
+EXTENSION = re.compile(
+    r"(?:\.[A-Za-z]\w*(?=\.(?:gz|zip)$))?\.[A-Za-z]\w*$"
+)  # which the seconds of 2004.02.12.10.32.39 are not
 _CLOCK = (
     r"(?P<h>[01]\d|2[0-3]|\d(?=\D))(?P<mark>[-.:_h时 ]?)(?P<min>[0-5]\d)"
     r"(?:(?:(?P=mark)|[m分])(?P<s>[0-5]\d)(?P<part>[.,:]\d+|_?\d{3}|_?\d{6})?)?(?!\d)"
