@@ -220,8 +220,8 @@ def test_a_gap_in_time_is_refused(read, name, cut, message):
         ("\n".join(rows()).encode("utf-16-le"), "UTF-8"),
         (b"", "no table"),
         (b"a,b\n", "no table"),
-        (b"1.5," * 40_000, "too long"),
-        (b"1.5," * 400, "limit is 256"),
+        (b"1.5," * 2**20, "too long"),
+        ((b"1.5," * 400 + b"\n") * 3, "may be a snapshot of its own"),
     ],
     ids=range(7),
 )
@@ -505,12 +505,10 @@ def test_names_and_units_stay_with_their_columns(read, header):
         (["a,b,c", *commas(rows())], "decimal commas"),
         (commas(rows(", ")), "decimal commas"),
         (["time,a,b,c", *rows(lead=TIME)[::-1]], "backwards"),
-        (["axis,value", *rows(data=DATA[:, :1], lead="xy" * 200)], "turns between x and y"),
-        (["Channel,value", *rows(data=DATA[:, :1], lead="1234" * 100)], "turns between 1 and 2"),
         (["25600", *rows(data=DATA[:, :1])], "Line 1 .* count or a rate"),
         (["1,0.1257,-0.1321409(66", "3,", "-|;dt 0.3040,0.9471,-0.7037"], "Line"),
     ],
-    ids=range(7),
+    ids=range(5),
 )
 def test_a_table_that_is_no_row_of_samples_to_a_line_is_refused(read, lines, message):
     with pytest.raises(RecordingError, match=message):

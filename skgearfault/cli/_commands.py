@@ -31,7 +31,7 @@ def cli() -> None:
 @cli.command()
 @shared("--seed", *RUNNING)
 def demo(as_json: bool, report: str | None, **options: Any) -> None:
-    """Show all three ways of diagnosing on a simulated gearbox, and write a report."""
+    """Show every way of diagnosing on simulated gearboxes, and write a report."""
     report = report or "skgearfault-demo.html"
     found = workflows.demo(report=report, progress=show.progress, **options)
     if as_json:
@@ -39,6 +39,7 @@ def demo(as_json: bool, report: str | None, **options: Any) -> None:
             "verdicts": [verdict.as_row() for verdict in found.verdicts],
             "findings": found.inspection.findings,
             "trend": found.trend.as_rows(),
+            "route": [entry.as_row() for entry in found.route],
         }
         return show.as_json(_score(found.evaluation) | rows)
     show.say("1. One recording and the geometry: which part shows damage?")
@@ -46,7 +47,10 @@ def demo(as_json: bool, report: str | None, **options: Any) -> None:
     show.say(found.trend.summary(), "", "3. Labelled faults: which known state is it?")
     tables.verdicts(found.verdicts)
     score = found.evaluation
-    show.say(*score.notes, f"Split: {score.split}.", score.summary(), f"Report: {report}")
+    show.say(*score.notes, f"Split: {score.split}.", score.summary(), "")
+    show.say("4. A whole plant: what to see first?")
+    tables.route(found.route)
+    show.say(f"Report: {report}")
 
 
 @cli.command()
@@ -145,13 +149,7 @@ def diagnose(
 @cli.command()
 @click.argument("model")
 @click.argument("files", nargs=-1, required=True)
-@click.option(
-    "--persistence",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Changed snapshots that raise the alarm; by default 3.",
-)
-@shared(*READING, "--trust", "--strict", *RUNNING, "--csv")
+@shared("--persistence", *READING, "--trust", "--strict", *RUNNING, "--csv")
 def trend(
     model: str, files: tuple[str, ...], as_json: bool, as_csv: bool, strict: bool, **options: Any
 ) -> None:
@@ -161,6 +159,21 @@ def trend(
     print_rows(found.points) if print_rows else tables.trend(found)
     errors = [point.message for point in found.points if point.state == "error"]
     _finish(errors, strict and (found.in_alarm or _pressing([found])))
+
+
+@cli.command()
+@click.argument("plant")
+@shared("--persistence", *READING, "--trust", "--seed", "--strict", *RUNNING, "--csv")
+def route(plant: str, as_json: bool, as_csv: bool, strict: bool, **options: Any) -> None:
+    """List the machines of a plant, the most pressing first.
+
+    PLANT has one folder for each machine. That holds its recordings, and any of machine.toml,
+    model.skops and a sub-folder healthy.
+    """
+    print_rows = _choose_format(as_json, as_csv)
+    entries = workflows.route(plant, progress=show.progress, **given(options))
+    (print_rows or tables.route)(entries)
+    _finish([], strict and _pressing(entries))
 
 
 def _pressing(results: Sequence[Any]) -> bool:

@@ -76,6 +76,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "32:96,48:80",
         "help": "Short for --machine: teeth of each stage, or sun:planet:ring:planets.",
     },
+    "--persistence": {
+        "type": click.IntRange(1),
+        "metavar": "N",
+        "help": "Changed snapshots that raise the alarm; by default 3.",
+    },
     "--seed": {
         "type": click.IntRange(0, 2**32 - 1),
         "default": 0,

@@ -1,5 +1,6 @@
 """Each kind of result, for a person at a terminal."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
@@ -166,3 +167,23 @@ def trend(found: Any) -> None:
         rows.append([*span, *kind, _parts(worst.findings), zone, len(run), change])
     header = ["From", "To", "Action", "State", "Part", "Zone", "Snapshots", "Greatest change"]
     _filled_table(header, rows, 6)
+
+
+def route(entries: Sequence[Any]) -> None:
+    counts = Counter(entry.action for entry in entries)
+    say(", ".join(f"{count} {action}" for action, count in counts.items()) + ".", "")
+    rows = [
+        [
+            entry.machine,
+            entry.action,
+            _parts(entry.findings),
+            entry.zone or "",
+            ""
+            if entry.time is None
+            else str(entry.time).replace("T", " ").removesuffix(" 00:00:00"),
+            _number(entry.change, ".1f"),
+        ]
+        for entry in entries
+    ]
+    _filled_table(["Machine", "Action", "Part", "Zone", "Last recording", "Change"], rows, 5)
+    say(*(f"{entry.machine}: {entry.message}" for entry in entries if entry.action != "none"))

@@ -44,4 +44,5 @@ def _as_wave(trace: Trace, signal: Trace, given: list[Rate]) -> Trace:
     ends = places[[0, -1]] + np.diff(places)[[0, -1]] * [-0.25, 0.75]
     turns = np.r_[-0.25, np.arange(len(places)), len(places) - 0.25]
     phase = np.interp(np.arange(n_samples), np.r_[ends[0], places, ends[1]], turns)
-    return replace(signal, name=trace.name, values=np.sin(2 * np.pi * phase), unit="")
+    wave = np.clip(4 * np.sin(2 * np.pi * phase), -1, 1)  # its flanks keep the fraction of a sample
+    return replace(signal, name=trace.name, values=wave, unit="")

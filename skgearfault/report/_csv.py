@@ -24,7 +24,7 @@ def verdicts_to_csv(verdicts: Sequence[Verdict]) -> str:
     Parameters
     ----------
     verdicts : sequence of Verdict
-        Or the points of a `Trend`.
+        Or the points of a `Trend`, or the entries of a route.
 
     Returns
     -------

@@ -70,8 +70,7 @@ def sensor(evidence: Evidence, k: int, states: Sequence[dict[str, Any]] = ()) ->
         ax = _spectrum(evidence, "envelope", k, shown, 2.2 * max(shafts.values(), default=np.inf))
         yield "Envelope spectrum: how often something strikes", _svg(ax, f"RMS ({unit})")
     for row, curve in marked:
-        ax = plot.plot_finding(curve[0], curve[1], row["expected"], ax=_axes())
-        yield f"Lines of the {row['part']}: {row['fault']}", _svg(ax)
+        yield _finding(row, curve)
     for mesh in _zoomed(evidence):
         sidebands = {name: hz for name, hz in meshes.items() if name.startswith(f"{mesh} ")}
         amplitude = curves[mesh][k + 1].astype(float) + 1e-30
@@ -83,6 +82,11 @@ def sensor(evidence: Evidence, k: int, states: Sequence[dict[str, Any]] = ()) ->
             ax=_axes(),
         )
         yield f"Sidebands of the mesh of stage {mesh.split()[1]}", _svg(_in_decibels(ax))
+
+
+def _finding(row: dict[str, Any], curve: np.ndarray) -> Picture:
+    ax = plot.plot_finding(curve[0], curve[1], row["expected"], ax=_axes())
+    return f"Lines of the {row['part']}: {row['fault']}", _svg(ax)
 
 
 def _in_decibels(ax: Axes) -> Axes:
@@ -156,3 +160,29 @@ def trend(found: Any, names: Sequence[str] | None) -> Iterator[Picture]:
     if any(point.zone for point in found.points):
         ax = plot.plot_trend(found, "velocity_rms_mm_s", names=names, ax=_axes(9))
         yield "Velocity of each sensor", _svg(ax)
+
+
+def machine(entry: Any) -> Iterator[Picture]:
+    """The few pictures that say why a machine of a plant needs attention."""
+    points, evidence = entry.trend.points if entry.trend else [], entry.evidence
+    if any(point.change is not None for point in points):
+        yield "Change from healthy", _svg(plot.plot_trend(entry.trend, ax=_axes()))
+    if evidence is None:
+        return
+    k = next((point.sensor for point in reversed(points) if point.sensor is not None), 0)
+    for row, curve in evidence.marked[:1]:
+        yield _finding(row, curve)
+        k = row["channel"]
+    yield f"The last spectrum of {evidence.sensors[k]}", _whole_spectrum(evidence, k)
+
+
+def sparkline(values: Sequence[float | None], is_change: bool) -> dict[str, Any] | None:
+    """Points in a box of 100 by 24 whose bottom is zero, and the height of a change's threshold."""
+    known = {k: value for k, value in enumerate(values) if value is not None}
+    if len(known) < 2:
+        return None
+    top = max(*known.values(), 1.5 if is_change else 1e-9)
+    points = [
+        f"{100 * k / (len(values) - 1):.1f},{24 - 24 * y / top:.1f}" for k, y in known.items()
+    ]
+    return {"points": points, "threshold": round(24 - 24 / top, 1) if is_change else None}

@@ -49,6 +49,7 @@ def write_report(
     trend: Any = None,
     sensors: Sequence[str] | None = None,
     ranking: Any = None,
+    route: Sequence[Any] = (),
 ) -> None:
     """Write results as one file that needs no network. Each argument given adds a section.
 
@@ -74,6 +75,8 @@ def write_report(
         The names of the trend's sensors.
     ranking : DataFrame, default=None
         Methods, as `compare` ranks them.
+    route : sequence of RouteEntry, default=()
+        The machines of a plant, in their order.
 
     Examples
     --------
@@ -112,6 +115,7 @@ def write_report(
         sensors=sensors,
         max_snapshots=MAX_SNAPSHOTS,
         ranking=ranking,
+        route=route,
     )
     write_atomically(Path(path), page.encode(errors="replace"), overwrite=True)
 

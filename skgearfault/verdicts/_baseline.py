@@ -121,8 +121,9 @@ class Baseline:
         """
         notes, columns = [], choose_conditions(data.conditions, conditions)
         if machine is not None and data.speed_channel is None:
+            if as_machine(machine).parts:
+                notes.append("No part can be named, since the recordings have no speed.")
             machine = None
-            notes.append("No part can be named, since the recordings have no speed.")
         machine = None if machine is None else as_machine(machine)
         monitor = HealthMonitor(
             data.fs,

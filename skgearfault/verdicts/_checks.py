@@ -13,6 +13,7 @@ from skgearfault.kinematics import Machine
 from skgearfault.verdicts._change import Change
 from skgearfault.verdicts._class_check import ClassCheck, ClassResult
 from skgearfault.verdicts._geometry_check import (
+    NO_PARTS_WITHOUT_SPEED,
     Finding,
     GeometryResult,
     examine_parts,
@@ -166,7 +167,7 @@ class Checks:
         if self.machine is None or not self.machine.parts:
             return []
         if block.shaft_hz is None:
-            return ["its parts cannot be checked without a speed"]
+            return [NO_PARTS_WITHOUT_SPEED]
         return [] if geometry is None else unseen_parts(geometry, self.machine)
 
     def _turning(self, block: Block) -> bool:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from skgearfault.signal import FaultEvidence
 
 Finding = dict[str, Any]  # a row of `find_faults`
+NO_PARTS_WITHOUT_SPEED = "its parts cannot be checked without a speed"
 
 
 @dataclass(frozen=True)

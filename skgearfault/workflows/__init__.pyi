@@ -3,6 +3,7 @@ from ._demo import Demo, demo
 from ._diagnose import diagnose
 from ._evaluate import evaluate
 from ._inspect import Inspection, inspect
+from ._route import route
 from ._train import train
 from ._trend import trend
 
@@ -14,6 +15,7 @@ __all__ = [
     "diagnose",
     "evaluate",
     "inspect",
+    "route",
     "train",
     "trend",
 ]

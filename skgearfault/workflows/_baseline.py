@@ -87,7 +87,7 @@ def baseline(
                 f"A baseline needs {FEWEST_RECORDINGS} recordings or more, to see how healthy ones "
                 f"vary, but got {count}. Record again, at other times."
             )
-        if machine is not None and windows.speed_channel is None:
+        if machine is not None and machine.parts and windows.speed_channel is None:
             raise SpeedError(
                 "A machine's lines need each recording's speed. Give --rpm or --tacho, or an rpm "
                 "column in index.csv."

@@ -1,5 +1,6 @@
 """The three situations, from recordings to verdicts, on a simulated gearbox."""
 
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,10 +23,11 @@ from skgearfault.kinematics import Bearing, Machine, MountedBearing
 from skgearfault.model_selection import Evaluation, score_predictions
 from skgearfault.report import write_report
 from skgearfault.signal import fault_evidence
-from skgearfault.verdicts import Evidence, Trend, Verdict
+from skgearfault.verdicts import Evidence, RouteEntry, Trend, Verdict
 from skgearfault.workflows._baseline import baseline
 from skgearfault.workflows._inputs import File, check_destinations
 from skgearfault.workflows._inspect import Inspection, inspect
+from skgearfault.workflows._route import route
 from skgearfault.workflows._train import train
 from skgearfault.workflows._trend import trend
 
@@ -50,12 +52,15 @@ class Demo:
         Of one recording of a damaged bearing, with the geometry alone.
     trend : Trend
         Of that bearing's life, against its first snapshots.
+    route : list of RouteEntry
+        That machine in a plant, beside a sound one, an overdue one and one with a dead sensor.
     """
 
     evaluation: Evaluation
     verdicts: list[Verdict]
     inspection: Inspection
     trend: Trend
+    route: list[RouteEntry]
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.evaluation, self.verdicts))
@@ -83,7 +88,7 @@ def demo(
     Returns
     -------
     Demo
-        The results of all three.
+        The results of all three, and of a small plant.
 
     Examples
     --------
@@ -93,7 +98,10 @@ def demo(
     rng = np.random.default_rng(seed)
     score, verdicts = _learn_faults(rng, seed, n_jobs, report is not None, progress)
     with TemporaryDirectory() as scratch:
-        found, evidence, history = _follow_a_life(Path(scratch), rng, n_jobs, progress)
+        conveyor = Path(scratch, "Conveyor 3")
+        found, evidence, history = _follow_a_life(conveyor, rng, n_jobs, progress)
+        _add_machines(conveyor)
+        entries = route(scratch, rpm=60 * TEST_HZ, n_jobs=n_jobs, progress=progress)
     if report is not None:
         write_report(
             report,
@@ -104,8 +112,9 @@ def demo(
             trend=history,
             verdicts=verdicts,
             evaluation=score,
+            route=entries,
         )
-    return Demo(score, verdicts, found, history)
+    return Demo(score, verdicts, found, history, entries)
 
 
 def _follow_a_life(
@@ -113,14 +122,14 @@ def _follow_a_life(
 ) -> tuple[Inspection, Evidence, Trend]:
     fault, rpm = Fault("outer race", "input bearing"), 60 * TEST_HZ
     sizes: dict[str, Any] = {"n_snapshots": N_SNAPSHOTS, "fs": FS, "shaft_hz": TEST_HZ}
-    healthy, whole = folder / "healthy", folder / "all"
+    healthy, whole = folder / "healthy", folder / "snapshots"
     for day, snapshot in enumerate(simulate_life(MACHINE, [fault], random_state=rng, **sizes)):
         for place in [whole, healthy][: 1 + (day < N_HEALTHY)]:
-            place.mkdir(exist_ok=True)
+            place.mkdir(parents=True, exist_ok=True)
             soundfile.write(
                 last := place / f"{FIRST_DAY + day}.wav", snapshot.vibration.T, FS, "FLOAT"
             )
-    model = baseline(healthy, machine=MACHINE, rpm=rpm, progress=progress)
+    model = baseline(healthy, folder / "model.skops", machine=MACHINE, rpm=rpm, progress=progress)
     history = trend(model, whole, rpm=rpm, n_jobs=n_jobs, progress=progress)
     points = {point.file: replace(point, file=Path(point.file).name) for point in history.points}
     onset = history.onset and points[history.onset.file]
@@ -131,6 +140,17 @@ def _follow_a_life(
         gather_evidence(block, MACHINE, parts),
         replace(history, points=list(points.values()), onset=onset),
     )
+
+
+def _add_machines(conveyor: Path) -> None:
+    """Machines beside the conveyor, made of snapshots from before its damage."""
+    sound = sorted((conveyor / "snapshots").iterdir())[N_HEALTHY : N_HEALTHY + 6]
+    last_day = FIRST_DAY + N_SNAPSHOTS - 1
+    for name, days_late in {"Fan 1": 0, "Mixer 2": 21, "Pump 4": 0}.items():
+        shutil.copytree(conveyor / "healthy", conveyor.with_name(name) / "healthy")
+        for age, source in enumerate(reversed(sound)):
+            shutil.copy(source, conveyor.with_name(name) / f"{last_day - days_late - age}.wav")
+    soundfile.write(conveyor.with_name("Pump 4") / f"{last_day}.wav", np.zeros(FS), FS)
 
 
 def _learn_faults(

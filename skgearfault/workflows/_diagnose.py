@@ -20,6 +20,7 @@ from skgearfault.kinematics import Machine, MachineLike
 from skgearfault.verdicts import Model, Verdict
 from skgearfault.workflows._inputs import File, check_destinations, choose_machine, open_model
 
+FILE_ERRORS = (ValueError, OSError, ImportError, MemoryError)  # which cost one file, not the job
 FILES_PER_PROCESS = {False: 128, True: 24}  # without a machine and with one
 
 
@@ -126,8 +127,9 @@ def stream_verdicts(
     # A tachometer that shows nothing is no error where the model can do without one.
     reading = {"strict_speed": model.uses_speed} | reading
     shared = share_with_cluster(UserList([model]), n_jobs) or [model]
+    needs_speed = bool(machine and machine.parts)
     tasks = (
-        delayed(_judge_file)(shared, path, machine is not None, with_evidence, row=row, **reading)
+        delayed(_judge_file)(shared, path, needs_speed, with_evidence, row=row, **reading)
         for path, row in zip(paths, rows or [None] * len(paths), strict=True)
     )
     # Much of a verdict holds the interpreter's lock, but a process takes a second to start.
@@ -155,5 +157,5 @@ def _judge_file(
             path, model.wiring, target_fs=model.fs, window=model.window, **reading
         )
         return model.judge(path, map(checked, blocks), with_evidence=with_evidence)
-    except (ValueError, OSError, ImportError, MemoryError) as error:
+    except FILE_ERRORS as error:
         return Verdict(path, message=str(error) or f"{path}: There is not enough memory for it.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skgearfault._curves._evidence import gather_evidence
+from skgearfault._curves._evidence import Evidence, gather_evidence
 from skgearfault._validation import naming
 from skgearfault.datasets import Block, Reading, load_recording
 from skgearfault.datasets._sensors import arrange_sensors
@@ -17,6 +17,7 @@ from skgearfault.kinematics import Machine, MachineLike
 from skgearfault.report import write_report
 from skgearfault.verdicts._actions import Signs, choose_action
 from skgearfault.verdicts._geometry_check import (
+    NO_PARTS_WITHOUT_SPEED,
     GeometryResult,
     describe_condition,
     examine_parts,
@@ -25,6 +26,11 @@ from skgearfault.verdicts._geometry_check import (
 from skgearfault.verdicts._zones import find_zone
 from skgearfault.workflows._channels import describe_channel, name_lines
 from skgearfault.workflows._inputs import check_destinations, choose_machine
+
+NO_SPEED = (
+    "The machine's frequencies need the shaft's speed. Give it with --rpm, or name a tachometer "
+    "channel with --tacho."
+)
 
 
 @dataclass(frozen=True)
@@ -169,19 +175,46 @@ def inspect(
     """
     geometry = choose_machine(machine, gearbox)
     check_destinations(report, inputs=[file, machine])
-    reading = load_recording(
-        file, fs=fs, rpm=rpm, channels=channels, tacho=tacho, pulses_per_rev=pulses_per_rev
+    found, evidence = inspect_file(
+        file,
+        geometry,
+        pictured=report is not None,
+        fs=fs,
+        rpm=rpm,
+        channels=channels,
+        tacho=tacho,
+        pulses_per_rev=pulses_per_rev,
     )
+    if report is not None:
+        write_report(report, found.file, inspection=found, evidence=evidence)
+    return found
+
+
+def inspect_file(
+    file: str | PathLike[str],
+    geometry: Machine | None,
+    *,
+    pictured: bool,
+    needs_speed: bool = True,
+    with_parts: bool = True,
+    **options: Any,
+) -> tuple[Inspection, Evidence | None]:
+    """The work of `inspect`, and the curves if it is ``pictured``.
+
+    Unless it ``needs_speed``, parts that lack one are only a doubt. Without ``with_parts``, neither
+    they nor the spectrum's lines are sought. ``options`` are those of `load_recording`.
+    """
+    channels, tacho = options.get("channels"), options.get("tacho")
+    reading = load_recording(file, **options)
     recording = reading.recording
     geometry = geometry and arrange_sensors(geometry, reading.wiring)
-    block = _prepare(reading, required=bool(geometry or report))
+    block = _prepare(reading, required=bool(geometry or pictured))
     shaft_hz = block.shaft_hz if block else None
     notes = list((block or reading).notes)
-    if geometry and tacho is None and shaft_hz is None:
-        raise SpeedError(
-            f"{file}: The machine's frequencies need the shaft's speed. Give it with --rpm, or "
-            "name a tachometer channel with --tacho."
-        )
+    if geometry and geometry.parts and tacho is None and shaft_hz is None:
+        if needs_speed:
+            raise SpeedError(f"{file}: {NO_SPEED}")
+        notes.append(NO_SPEED)
 
     # A tachometer that is named beside chosen channels is read, but not described.
     described = range(len(recording.data)) if channels is None else reading.rows
@@ -196,12 +229,13 @@ def inspect(
     zone, assumed = find_zone([entry["velocity_rms_mm_s"] for entry in facts.values()], geometry)
     notes += troubles + assumed
 
-    if geometry and geometry.parts and live and block and shaft_hz is None:
+    if needs_speed and geometry and geometry.parts and live and block and shaft_hz is None:
         # Beside a faulty sensor, a faulty tachometer was only noted.
         raise SpeedError(f"{file}: {block.notes[-1]}")
     evidence = result = findings = found_rpm = None
     judged, unexplained = [], []
-    if block and live and shaft_hz is not None and (geometry or 2 * shaft_hz.max() < block.fs):
+    examined = with_parts and live
+    if examined and block and shaft_hz is not None and (geometry or 2 * shaft_hz.max() < block.fs):
         with naming(file):
             evidence = examine_parts(block, geometry or Machine(), live)
         notes += evidence.notes
@@ -219,13 +253,13 @@ def inspect(
     exact = tacho is not None or found_rpm is not None
     for row, entry in facts.items():
         entry["lines"] = []
-        if recording.fs and row in live_rows:
+        if with_parts and recording.fs and row in live_rows:
             entry["lines"] = name_lines(
                 recording.data[row], recording.fs, shaft_hz, geometry, exact
             )
     doubts = ["a sensor could not be measured, as the notes say"] if troubles else []
     if unseen := unseen_parts(result, geometry or Machine()):
-        doubts += unseen
+        doubts += [NO_PARTS_WITHOUT_SPEED] if shaft_hz is None else unseen
     elif not judged and zone is None:
         doubts.append("without the machine's parts or a unit, its condition cannot be judged")
     action, advice = choose_action(Signs(zone, findings or [], bool(unexplained), doubts=doubts))
@@ -239,7 +273,9 @@ def inspect(
         n_channels=len(facts),
         **lists,
         rpm=rpm,
-        summary=describe_condition(result, geometry, unexplained),
+        summary=NO_SPEED
+        if NO_SPEED in notes
+        else describe_condition(result, geometry, unexplained),
         findings=findings,
         judged=judged,
         notes=list(dict.fromkeys(notes)),
@@ -249,11 +285,11 @@ def inspect(
         action=action,
         advice=advice,
     )
-    if report is not None and block:
-        drawn = gather_evidence(block, geometry, evidence)
-        marked = [(row | {"channel": live[row["channel"]]}, curve) for row, curve in drawn.marked]
-        write_report(report, found.file, inspection=found, evidence=replace(drawn, marked=marked))
-    return found
+    if not (pictured and block):
+        return found, None
+    drawn = gather_evidence(block, geometry, evidence)
+    marked = [(row | {"channel": live[row["channel"]]}, curve) for row, curve in drawn.marked]
+    return found, replace(drawn, marked=marked)
 
 
 def _on_channels(rows: list[dict[str, Any]], numbers: list[int]) -> list[dict[str, Any]]:

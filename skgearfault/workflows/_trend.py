@@ -2,18 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from os import PathLike
 from typing import Any
-
-import pandas as pd
 
 from skgearfault._validation import check_count
 from skgearfault.datasets._files._history import Snapshot, list_history
 from skgearfault.datasets._windows import Progress, no_progress
 from skgearfault.exceptions import ModelFileError
 from skgearfault.io import Selector
-from skgearfault.verdicts import Model, Trend, Verdict
+from skgearfault.verdicts import Evidence, Model, Trend, Verdict
 from skgearfault.workflows._diagnose import stream_verdicts
 from skgearfault.workflows._inputs import File, check_destinations, open_model
 
@@ -84,48 +81,59 @@ def trend(
             "before models kept one. Make one with baseline, or train again with --healthy."
         )
     history = list_history(given)
-    running = list(filter(_needs_reading, history))
-    judge = partial(
-        stream_verdicts,
-        replace(model, estimator=None, general=None),  # a trend needs no classifier
-        fs=fs,
-        rpm=rpm,
-        channels=channels,
-        tacho=tacho,
-        pulses_per_rev=pulses_per_rev,
-        strict_speed=False,  # the tachometer of a stopped machine shows nothing
-    )
-    paths, rows = [own.path for own in running], [own.row for own in running]
-    judged = judge(paths, rows=rows, n_jobs=n_jobs, progress=progress)
-    found = Trend.from_verdicts(_with_times(history, judged), persistence=persistence)
+    reading: dict[str, Any] = {
+        "fs": fs,
+        "rpm": rpm,
+        "channels": channels,
+        "tacho": tacho,
+        "pulses_per_rev": pulses_per_rev,
+    }
+    found = follow(model, history, persistence, n_jobs=n_jobs, progress=progress, **reading)
     if report is not None:
         from skgearfault.report import write_report
 
         name = model.machine and model.machine.name
-        title, evidence = f"Trend of {name}" if name else "Trend", None
-        measured = [k for k, point in enumerate(found.points) if point.change is not None]
-        if measured:
-            last = history[measured[-1]]
-            (verdict,) = judge([last.path], rows=[last.row], with_evidence=True)
-            evidence = verdict.evidence
+        title = f"Trend of {name}" if name else "Trend"
+        evidence = last_evidence(model, history, found, **reading)
         write_report(report, title, trend=found, sensors=model.sensors, evidence=evidence)
     return found
 
 
-def _needs_reading(snapshot: Snapshot) -> bool:
-    stopped = snapshot.row is not None and snapshot.row.get("rpm") == 0
-    return not (snapshot.problem or stopped)
+def follow(model: Model, history: list[Snapshot], persistence: int, **options: Any) -> Trend:
+    """The trend of listed snapshots. ``options`` are those of `stream_verdicts`."""
+    judged = _judge(model, [snapshot for snapshot in history if snapshot.needs_reading], **options)
+    return Trend.from_verdicts(_with_times(history, judged), persistence=persistence)
+
+
+def last_evidence(
+    model: Model, history: list[Snapshot], found: Trend, **reading: Any
+) -> Evidence | None:
+    """The curves of the last snapshot whose change was measured."""
+    measured = [k for k, point in enumerate(found.points) if point.change is not None]
+    if not measured:
+        return None
+    (verdict,) = _judge(model, [history[measured[-1]]], with_evidence=True, **reading)
+    return verdict.evidence
+
+
+def _judge(model: Model, snapshots: list[Snapshot], **options: Any) -> Iterator[Verdict]:
+    return stream_verdicts(
+        replace(model, estimator=None, general=None),  # a trend needs no classifier
+        [snapshot.path for snapshot in snapshots],
+        rows=[snapshot.row for snapshot in snapshots],
+        strict_speed=False,  # the tachometer of a stopped machine shows nothing
+        **options,
+    )
 
 
 def _with_times(history: list[Snapshot], judged: Iterator[Verdict]) -> Iterator[Verdict]:
     """Each snapshot's verdict with its time. ``judged`` are those of the files that were read."""
     for snapshot in history:
-        if _needs_reading(snapshot):
+        if snapshot.needs_reading:
             verdict = next(judged)
         elif snapshot.problem:
             verdict = Verdict(snapshot.path, message=snapshot.problem)
         else:
             verdict = Verdict(snapshot.path, rpm=0.0)
-        time = snapshot.row["time"] if snapshot.row else verdict.time
-        yield replace(verdict, time=time.isoformat() if isinstance(time, pd.Timestamp) else time)
+        yield replace(verdict, time=snapshot.time) if snapshot.row else verdict  # type: ignore[arg-type]
     next(judged, None)  # lets the progress bar and the workers finish

@@ -12,7 +12,7 @@ import pandas as pd
 from skgearfault._limits import MAX_WINDOW
 from skgearfault._validation import check_count, check_memory, check_positive, naming
 from skgearfault.datasets._files._duplicates import find_duplicate
-from skgearfault.datasets._files._listing import list_recordings
+from skgearfault.datasets._files._listing import find_index, list_recordings, look_up
 from skgearfault.datasets._files._open import RPM_TOLERANCE, load_recording
 from skgearfault.datasets._files._reading import Block, Reading, require_rate
 from skgearfault.datasets._windows import Progress, WindowSet, cut_windows, hop_length, no_progress
@@ -100,6 +100,10 @@ def load_folder(
     target = None if target is None else target.strip().casefold()
     table = list_recordings(folder, target=target)
     unlisted = table.attrs.pop("unlisted")
+    if target is None and not find_index(Path(folder)):  # one further up may speak for them
+        table = pd.DataFrame(
+            [{"file": name} | look_up(Path(folder, name)) for name in table["file"]]
+        )
     labels = table.pop(target).astype(str).to_numpy(str) if target else np.full(len(table), "")
     _check_speeds(table, rpm)
     readings: list[Reading] = []

@@ -37,6 +37,16 @@ class Snapshot(NamedTuple):
     row: dict[str, Any] | None
     problem: str = ""
 
+    @property
+    def time(self) -> str | float | None:
+        time = self.row["time"] if self.row else None
+        return time.isoformat() if isinstance(time, pd.Timestamp) else time
+
+    @property
+    def needs_reading(self) -> bool:
+        stopped = self.row is not None and self.row.get("rpm") == 0
+        return not (self.problem or stopped)
+
 
 class _Stretch(NamedTuple):
     """The snapshots of one folder, in order. ``stated`` is whether an index gives their times."""
@@ -46,12 +56,15 @@ class _Stretch(NamedTuple):
     stated: bool = False
 
 
-def list_history(given: Sequence[File]) -> list[Snapshot]:
-    """Every recording of these folders and files. Those without a place in time come last."""
+def list_history(given: Sequence[File], without: str | None = None) -> list[Snapshot]:
+    """Every recording of these folders and files, but for the sub-folder named ``without``.
+
+    Those that have no place in time come last.
+    """
     if not given:
         raise DataSetError("No recordings were given to follow.")
     present = [path for path in given if os.path.exists(path)]  # noqa: PTH110, as it never raises
-    stretches = [_list_stretch(folder, files) for folder, files in _group(present).items()]
+    stretches = [_list_stretch(folder, files, without) for folder, files in _group(present).items()]
     everything = [snapshot for stretch in stretches for snapshot in stretch.snapshots]
     _refuse_several_machines(everything)
     if len(stretches) > 1:
@@ -73,10 +86,13 @@ def _group(given: Sequence[File]) -> dict[Path, list[str] | None]:
     return {folder: files and list(dict.fromkeys(files)) for folder, files in groups.items()}
 
 
-def _list_stretch(folder: Path, files: list[str] | None) -> _Stretch:
+def _list_stretch(folder: Path, files: list[str] | None, without: str | None) -> _Stretch:
     index = find_index(folder)
     if files is None:
         table = list_folder(folder)
+        table = table[[name.casefold().split("/")[0] != without for name in table["file"]]]
+        if table.empty:
+            raise DataSetError(f"{folder}: It holds no recordings outside {without}.")
         paths = {name: str(folder / name) for name in table["file"]}
     else:
         paths = {Path(path).name: path for path in files}
