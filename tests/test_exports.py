@@ -58,8 +58,17 @@ def test_json_as_pandas_writes_it(tmp_path, orient):
     check(path)
 
 
-def test_json_names_its_faults(tmp_path):
-    (path := tmp_path / "a.json").write_text(json.dumps({"x": [*X[0], None]}))
+def test_the_order_of_keys_or_numbered_columns_changes_nothing(tmp_path):
+    (path := tmp_path / "a.json").write_text(json.dumps(dict(reversed(DOCUMENTS["axes"].items()))))
+    check(path)
+    samples = write_rows(path := tmp_path / "a.csv", 32, header=True)
+    pd.read_csv(path).iloc[:, ::-1].to_csv(path, index=False)
+    assert_allclose(read_recording(path, fs=FS).data, [samples])
+
+
+@pytest.mark.parametrize("damage", [None, "n/a"])
+def test_json_names_its_faults(tmp_path, damage):
+    (path := tmp_path / "a.json").write_text(json.dumps({"x": [*X[0], damage]}))
     with pytest.raises(RecordingError, match=f"nan at sample {N}"):
         read_recording(path)
     path.write_text(json.dumps(AXES, indent=1)[:-99])

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 
 from skgearfault.exceptions import RecordingError
 from skgearfault.io._rates import seconds_in
@@ -46,6 +46,12 @@ def unit_in_name(name: str) -> str:
         if found := re.search(rf"(?i)(acc|vib|vel|disp|(^|[_ ])a?[xyz]).*[_ ]({spellings})$", name):
             return unit or found[3]
     return ""
+
+
+@lru_cache(maxsize=1024)
+def natural_order(name: str) -> str:
+    """A key by which "2" sorts before "10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def split_line(line: str, separator: str) -> list[str]:

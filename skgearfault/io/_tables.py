@@ -11,7 +11,7 @@ import pandas as pd
 from skgearfault._limits import MAX_CHANNELS
 from skgearfault._validation import import_extra
 from skgearfault.exceptions import LimitError, RateError, RecordingError
-from skgearfault.io._cells import unit_in_name
+from skgearfault.io._cells import natural_order, unit_in_name
 from skgearfault.io._recording import Trace, check_size
 from skgearfault.io._time_axis import TIME_NAME, Place, is_time, seconds_per_unit, separate_time
 
@@ -141,14 +141,14 @@ def _as_blocks(columns: list[Trace], stated_hz: float | None) -> Trace | None:
     if len(numeric) <= SHORTEST_BLOCK:
         return None
     # Samples are numbered, or have no names. Settings may stand between them and the time.
-    stem = re.sub(r"\d+", "", numeric[-1].name)
+    stem = re.sub(r"\d+", "", numeric[len(numeric) // 2].name)
     samples = [column for column in numeric if re.sub(r"\d+", "", column.name) == stem]
     stamps = next((column for column in numeric if TIME_NAME.search(column.name)), None)
     first = numeric[0].values
     if stamps is None and len(first) > 1 and np.all(np.diff(first) > 0):
         stamps = numeric[0]
-    samples = [column for column in samples if column is not stamps]
-    if len(samples) < SHORTEST_BLOCK:
+    samples = sorted((c for c in samples if c is not stamps), key=lambda c: natural_order(c.name))
+    if len(samples) < SHORTEST_BLOCK or (stamps and not np.isfinite(stamps.values).all()):
         return None
     rates = numeric[-1].rates
     stated_hz = stated_hz or next((rate.hz for rate in rates if rate.hz), None)

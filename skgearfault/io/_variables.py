@@ -14,6 +14,7 @@ import pandas as pd
 from skgearfault._limits import MAX_JSON_BYTES, MAX_MATLAB_DEPTH, MAX_MATLAB_ITEMS
 from skgearfault.exceptions import LimitError, RecordingError
 from skgearfault.io._arrays import SHORTEST_SIGNAL, Variable, collect
+from skgearfault.io._cells import natural_order
 from skgearfault.io._recording import Trace, check_size
 from skgearfault.io._time_axis import TIME_NAME
 
@@ -65,10 +66,16 @@ def read_json(path: Path, stated_hz: float | None) -> list[Trace]:
     content = path.read_bytes()
     text = content.decode(json.detect_encoding(content), "replace").strip()
     try:
-        tree = json.loads("[" + re.sub(r"(?<=})(?=\r?\n{)", ",", text) + "]")
+        listed = "[" + re.sub(r"(?<=})(?=\r?\n{)", ",", text) + "]"
+        tree = json.loads(listed, object_hook=_in_order)
     except json.JSONDecodeError as error:
         raise RecordingError(f"It is not valid JSON: {error.msg} on line {error.lineno}.") from None
     return collect(_walk(_as_arrays(tree[0] if len(tree) == 1 else tree), "", 0), stated_hz)
+
+
+def _in_order(node: dict[str, Any]) -> dict[str, Any]:
+    """JSON's keys have no order, so channels are numbered in that of their names."""
+    return {key: node[key] for key in sorted(node, key=natural_order)}
 
 
 def _as_arrays(node: Any) -> Any:
@@ -94,6 +101,9 @@ def _as_arrays(node: Any) -> Any:
     try:
         return np.array(node, float)
     except (ValueError, TypeError):
+        is_number = [isinstance(item, int | float) for item in node]
+        if np.mean(is_number) > 0.5:  # a damaged sample must not hide its whole channel
+            return np.array([x if known else np.nan for x, known in zip(node, is_number, strict=True)])
         if len(node) >= SHORTEST_SIGNAL and all(isinstance(row, list) for row in node):
             return _untidy_rows(node)
         return [_as_arrays(item) for item in node]

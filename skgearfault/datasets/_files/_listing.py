@@ -20,6 +20,7 @@ from skgearfault._atomic import File
 from skgearfault.datasets._files._times import EXTENSION, sort_by_time
 from skgearfault.exceptions import DataSetError
 from skgearfault.io import read_index
+from skgearfault.io._cells import natural_order
 
 _NO_RECORDING = re.compile(
     r"(\.|~\$|__MACOSX|readme|licen[cs]e|notes?\.).*|thumbs\.db|desktop\.ini|index\.csv"
@@ -122,7 +123,7 @@ def _walk(folder: Path) -> list[str]:
     names = [path.as_posix() for path in files if not any(map(_NO_RECORDING.fullmatch, path.parts))]
     if not all(map(_is_json, names)):  # beside other recordings, JSON may only describe them
         names = [name for name in names if not _is_json(name) or _lists_samples(folder / name)]
-    return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
+    return sorted(names, key=natural_order)
 
 
 def _is_json(name: str) -> bool:
