@@ -1,4 +1,4 @@
-"""Watching a machine from healthy recordings: the tables of docs/monitoring.md.
+"""Watching a machine from healthy recordings: the tables of docs/detection.md.
 
     python benchmarks/monitoring.py TABLE... [--data FOLDER]
 
@@ -37,9 +37,14 @@ SETS = {
     "spur": ("phm09_spur", "spur1", 16384),
     "helical": ("phm09_helical", "helical1", 16384),
     "tooth": ("broken_tooth", "healthy", 4096),
+    "rotor": ("adi_rotor", "healthy", 8192),
 }
 HELD_OUT = {
-    "speed": [(name, ch, "speed") for name in ("spur", "helical") for ch in ((0, 1), (0,))],
+    "speed": [
+        (name, channels, "speed")
+        for name, every in {"spur": (0, 1), "helical": (0, 1), "rotor": (0, 1, 2)}.items()
+        for channels in (every, (0,))
+    ],
     "load": [("spur", (0, 1), "load"), ("helical", (0, 1), "load"), ("tooth", (0,), "load >= 50")],
 }
 DETECTORS = {
@@ -84,10 +89,10 @@ def detection(data):
     rows = []
     for name, make in DETECTORS.items():
         speed, load = ([detect(data, make, *task) for task in tasks] for tasks in HELD_OUT.values())
-        figures = [np.mean(speed + load, 0)[0], *np.mean(speed, 0)[1:], *np.mean(load, 0)[1:]]
+        figures = [*np.mean(speed, axis=0), *np.mean(load, axis=0)]
         rows.append([name, *(f"{figure:.1f}" for figure in figures)])
-    header = [f"New {what}: {count}" for what in HELD_OUT for count in ("detected", "false alarms")]
-    return table(["Detector", "AUROC", *header], rows)
+    measures = "AUROC", "detected", "false alarms"
+    return table(["Detector", *(f"New {k}: {name}" for k in HELD_OUT for name in measures)], rows)
 
 
 def lives(data):

@@ -25,5 +25,7 @@ def make_noisy(
 
 def _deviation(x: np.ndarray) -> np.ndarray:
     """Of each row, as a column. Scaling first keeps the squares from overflowing or vanishing."""
-    peak = np.abs(x).max(axis=1, keepdims=True).clip(np.finfo(x.dtype).tiny)
-    return peak * (x / peak).std(axis=1, keepdims=True)
+    peak = np.maximum(x.max(axis=1), -x.min(axis=1)).clip(np.finfo(x.dtype).tiny)[:, None]
+    unit = x / peak
+    unit -= unit.mean(axis=1, keepdims=True)
+    return peak * np.sqrt(np.vecdot(unit, unit)[:, None] / x.shape[1])

@@ -314,3 +314,13 @@ for kind in KELMClassifier, PNNClassifier:
 assert not {"numba", "torch"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("C", [10, 1e7])
+def test_float32_queries_score_as_their_float64_copies_do(C):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(1200, 5)).astype(np.float32), np.arange(600) % 3
+    model = KELMClassifier(C).fit(X[:600], y)
+    single, double = (model.decision_function(X[600:].astype(t)) for t in (np.float32, float))
+    assert_allclose(single, double, atol=1e-3)
+    assert np.array_equal(single, double) == (C > 10)  # large weights would magnify the rounding

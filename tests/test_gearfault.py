@@ -323,3 +323,11 @@ def test_real_model_is_calibrated_adapts_and_knows_neither_hum_nor_its_sister(re
     X += hum * np.geomspace(0.1, 10, 12)[:, None, None]
     X[:, -1] = 50
     assert model.score_samples(X).max() < model.threshold_
+
+
+def test_evidence_that_shows_no_plain_damage_is_left_out():
+    classes = {"healthy": [], "worn": DEMO_CLASSES["worn teeth"]}
+    data = simulated([20, 24], classes)
+    model = fit(data, machine=DEMO_GEARBOX)
+    assert "evidence" not in model.view_weights_
+    assert_array_equal(model.predict_proba(data.X), fit(data).predict_proba(data.X))

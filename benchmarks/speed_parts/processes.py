@@ -128,6 +128,7 @@ def commands(data):
                 *options,
                 remark=accuracy,
             )
+        yield command("train, 80 files", "train", spur, "-o", folder / "plain", *WIRING)
         yield command(
             "train --machine, 80 files", "train", spur, "-o", folder / "m", *WIRING, *machine
         )
@@ -136,6 +137,10 @@ def commands(data):
         yield command(
             "the same with --report", "diagnose", folder / "m", spur, "--report", folder / "r.html"
         )
+        bearings = ["train", Path(data, "cwru"), "--target", "location"]
+        yield command("train, 36 bearing files", *bearings, "-o", folder / "b")
+        geometry = ["--machine", Path(data, "cwru", "machine.toml")]
+        yield command("train --machine, the same", *bearings, "-o", folder / "c", *geometry)
         write_long_recording(folder)
         yield command("train, 6 simulated files", "train", folder / "long", "-o", folder / "n")
         yield command(

@@ -101,9 +101,11 @@ def fit_sharpness(
     wanted = (1 - softness) * (targets > 0) + softness / scores.shape[1]
     goal = weights @ (wanted * scores).sum(axis=1)
     scores = scores.T.copy()  # sums over a few classes are quickest with the classes first
+    behind = scores - scores.max(axis=0)
     (low, high), sharpness = SHARPNESS_RANGE, 3.0
     for _ in range(60):  # Newton's method on a convex loss, kept inside a shrinking bracket
-        weighted = softmax(sharpness * scores, axis=0) * scores
+        odds = np.exp(sharpness * behind)
+        weighted = odds * scores / odds.sum(axis=0)
         expected = weighted.sum(axis=0)
         slope = weights @ expected - goal
         curvature = weights @ ((weighted * scores).sum(axis=0) - expected**2)

@@ -1,7 +1,7 @@
 """The kernel extreme learning machine."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any, Self
 
@@ -11,9 +11,9 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from skgearfault._blocks import row_blocks
-from skgearfault._compat import COUNT, POSITIVE, StrOptions, fit_context
+from skgearfault._compat import COUNT, FLOATS, POSITIVE, StrOptions, fit_context
 from skgearfault._validation import check_choice, check_memory, make_generator
-from skgearfault.classification._algebra import Algebra, choose_algebra
+from skgearfault.classification._algebra import COMPILED_ROWS, Algebra, choose_algebra
 from skgearfault.classification._base import CalibratedScoreClassifier, TrainingPlan
 from skgearfault.classification._candidates import SHARED_PAIRS, QueryMemo, derive, fit_candidates
 from skgearfault.classification._distances import (
@@ -24,8 +24,9 @@ from skgearfault.classification._distances import (
 )
 from skgearfault.classification._growth import TrainingSet, partial_fit, refuse_old_model
 from skgearfault.classification._kernel import Gram, Kernel, integrated_gradients
-from skgearfault.classification._ridge import solve_exact, solve_nystroem
+from skgearfault.classification._ridge import SINGLE_ROWS, solve_exact, solve_nystroem
 
+SINGLE_GAIN = 1000  # a greater norm of the weights would magnify float32's rounding past 1e-3
 EXACT_ROWS = 10_000  # solver="auto" is exact up to here, which takes up to 1.2 GB
 
 
@@ -237,7 +238,8 @@ class KELMClassifier(CalibratedScoreClassifier):
         rows, y, repeats = check_training(self, X, y, sample_weight)
         plan, scale = self._prepare(rows, y, repeats)
         shares = self.solver_ == "exact" and len(plan.order) ** 2 <= 2 * SHARED_PAIRS
-        queries, memo = QueryMemo(len(plan.order)), dict[Any, Any]()
+        queries = {dtype: QueryMemo(len(plan.order)) for dtype in FLOATS}
+        memo: dict[Any, Any] = {}
 
         def fit(candidate: dict[str, Any]) -> Any:
             if not shares or candidate.keys() - {"C", "gamma", "degree", "coef0"}:
@@ -251,31 +253,46 @@ class KELMClassifier(CalibratedScoreClassifier):
     def _kernel(self, algebra: Any) -> Kernel:
         return Kernel(self.kernel, self.gamma_, self.degree, self.coef0, self.center_, algebra)
 
-    def _pairs(self, X: Any, checked: bool = False) -> tuple[Any, int, Iterable[Any]]:
+    def _pairs(
+        self, X: Any, checked: bool = False, exact: bool = True
+    ) -> tuple[Any, int, Iterable[Any]]:
         """The algebra, the number of rows, and blocks of their pairs with the support."""
         rows, algebra = X if checked else check_queries(self, X), choose_algebra(self.device, X)
         kernel = self._kernel(algebra)
         if self.kernel == "precomputed":
             return algebra, len(rows), [kernel.lift(rows[:, self.support_])]
-        support = kernel.lift(self.X_fit_)
-        blocks = row_blocks(len(rows), min(len(support), 2048), 2**18 * algebra.batch)
-        pairs = (kernel.pairs(kernel.lift(rows[block], left=True), support) for block in blocks)
+        dtype = np.float32 if not exact and self._suits_float32(kernel, rows) else np.float64
+        support = kernel.lift(self.X_fit_, dtype)
+        blocks = row_blocks(len(rows), min(len(support), 2048), 2**17 * algebra.batch)
+        pairs = (kernel.pairs(kernel.lift(rows[b], dtype, left=True), support) for b in blocks)
         return algebra, len(rows), pairs
+
+    def _suits_float32(self, kernel: Kernel, rows: np.ndarray) -> bool:
+        """Whether rounding would hardly move the scores of these float32 rows."""
+        if rows.dtype != np.float32 or len(self.X_fit_) < SINGLE_ROWS:
+            return False
+        gain = np.einsum("ij,ij->j", self.dual_coef_, self.dual_coef_).max() ** 0.5
+        return gain < SINGLE_GAIN and kernel.suits_float32(self.X_fit_) and abs(rows).max() < 1e15
 
     def _weigh(
         self, algebra: Any, n_rows: int, blocks: Iterable[Any], nearest: Any = None
     ) -> np.ndarray:
         """Scores from `_pairs`. Each row's closest pair is appended to ``nearest``, if given."""
         kernel, dual, scores = self._kernel(algebra), algebra.put(self.dual_coef_), []
+        single = algebra.put(self.dual_coef_.astype(np.float32))
+        large = n_rows * len(dual) >= COMPILED_PAIRS or min(n_rows, len(dual)) >= COMPILED_ROWS
         for pairs in blocks:
             if nearest is not None:
                 nearest.append(algebra.get(algebra.row_max(pairs)))
-            values = kernel.values(pairs, compiled=n_rows * len(dual) >= COMPILED_PAIRS)
-            scores.append(algebra.get(values @ dual))
-        return np.concatenate(scores)
+            if pairs.dtype.itemsize == 4:  # smaller values would be denormal, and slow
+                values, weights = kernel.values(pairs, -40), single
+            else:
+                values, weights = kernel.values(pairs, compiled=large), dual
+            scores.append(algebra.get(values @ weights))
+        return np.concatenate(scores, dtype=np.float64)
 
     def _scores(self, X: ArrayLike) -> np.ndarray:
-        return self._weigh(*self._pairs(X))
+        return self._weigh(*self._pairs(X, exact=False))
 
     def scores_and_distances(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Class scores, and how far each row lies from training, in one pass. RBF kernel only.
@@ -327,7 +344,7 @@ class KELMClassifier(CalibratedScoreClassifier):
 class _Candidate(KELMClassifier):
     """Shares its distances with its generation, and calibrates only if asked for probabilities."""
 
-    queries: QueryMemo
+    queries: dict[type, QueryMemo]  # for each precision
     plan: TrainingPlan
     held_out: tuple[np.ndarray, np.ndarray]
 
@@ -336,4 +353,7 @@ class _Candidate(KELMClassifier):
         return self._calibrate(self.plan, self.C, *self.held_out)
 
     def _scores(self, X: ArrayLike) -> np.ndarray:
-        return self._weigh(*self.queries.recall(X, self._pairs))
+        kernel = self._kernel(choose_algebra(self.device, X))
+        single = isinstance(X, np.ndarray) and X.size > 0 and self._suits_float32(kernel, X)
+        queries = self.queries[np.float32 if single else np.float64]
+        return self._weigh(*queries.recall(X, partial(self._pairs, exact=not single)))

@@ -54,6 +54,14 @@ class Kernel(NamedTuple):
             raise ValueError("The kernel is not finite. Scale the features, or lower gamma.")
         return pairs
 
+    def suits_float32(self, X: np.ndarray) -> bool:
+        """Whether these rows came as float32, and an RBF's exponents lose nothing in it."""
+        if X.dtype != np.float32 or self.kind != "rbf" or not self.algebra.multiplies_float32:
+            return False
+        offsets = X - self.center.astype(np.float32)
+        reach = float(np.einsum("ij,ij->i", offsets, offsets).max())
+        return 1e-20 < reach < 1e20 and 1e-30 < self.gamma < 30 / reach
+
     def between(self, X: np.ndarray, lifted: Any, compiled: bool = False) -> Any:
         """The kernel between plain rows and lifted ones."""
         return self.values(self.pairs(self.lift(X, left=True), lifted), compiled=compiled)
@@ -78,16 +86,6 @@ class Gram:
             return np.ones(len(self.order))
         squares = map(self.kernel.values, self._pairs(np.float64, square=True))
         return np.concatenate([self.algebra.get(square.diagonal()) for square in squares])
-
-    def suits_float32(self) -> bool:
-        """Whether the rows came as float32, and an RBF's exponents lose nothing in it."""
-        if self.X.dtype != np.float32 or self.kernel.kind != "rbf":
-            return False
-        if not self.algebra.multiplies_float32:
-            return False
-        offsets = self.X - self.kernel.center.astype(np.float32)
-        reach = float(np.einsum("ij,ij->i", offsets, offsets).max())
-        return 1e-20 < reach < 1e20 and 1e-30 < self.kernel.gamma < 30 / reach
 
     def panels(self, dtype: type) -> Iterator[Panel]:
         """Each block of rows, with its part of the triangle."""

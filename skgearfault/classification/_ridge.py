@@ -37,7 +37,7 @@ def solve_exact(
     ridge = np.maximum(ridge, 4 * n * np.finfo(float).eps * np.abs(diagonal).max())
     # The trace over the least ridge bounds the condition number.
     condition, solution = diagonal.sum() / ridge.min(), None
-    if condition < SINGLE_CONDITION and n >= SINGLE_ROWS and gram.suits_float32():
+    if condition < SINGLE_CONDITION and n >= SINGLE_ROWS and gram.kernel.suits_float32(gram.X):
         solution = _solve_directly(gram, ridge, targets, n_last, np.float32)
     elif 0 < condition < REFINED_CONDITION and n >= max(REFINED_ROWS, 60 * targets.shape[1]):
         solution = _solve_by_refinement(gram, ridge, targets, n_last)

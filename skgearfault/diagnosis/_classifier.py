@@ -1,7 +1,7 @@
 """The classifier that needs no tuning."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from numbers import Integral
@@ -23,6 +23,7 @@ from skgearfault.diagnosis._adapt import fit_shift
 from skgearfault.diagnosis._examples import Views
 from skgearfault.diagnosis._familiarity import THRESHOLD, score_familiarity
 from skgearfault.diagnosis._inputs import Inputs, describe, describe_copies, fit_inputs
+from skgearfault.diagnosis._presence import shows_plain_damage
 from skgearfault.diagnosis._regime import NoiseRegime, fit_noisy_regime, fit_regime, route, select
 from skgearfault.diagnosis._speeds import OUTSIDE, range_novelty
 from skgearfault.diagnosis._training_plan import (
@@ -57,9 +58,9 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         The channel of ``X`` that holds shaft speed in hertz. It locates orders and is never
         a feature. Without it, relative speed is estimated from each window's lines.
     machine : Machine, str or path, default=None
-        The geometry, as `kinematics.as_machine` takes it. The classifier then also learns from
-        `FaultEvidenceTransformer`, which follows the fault from one assembly to another.
-        It needs a speed channel.
+        The geometry, as `kinematics.as_machine` takes it. If some class plainly shows a damaged
+        part, the classifier also learns from `FaultEvidenceTransformer`, which follows the fault
+        from one assembly to another. It needs a speed channel.
     views : sequence of str or View, default=None
         The views to learn from, as in `ViewTransformer`, whose default they share.
     use_level : bool, default=False
@@ -171,6 +172,10 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         examples = plan_examples(
             targets, weights, groups, lambda rows: self._speeds(windows[rows]), self.multilabel_
         )
+        evidence = self.inputs_["evidence"]
+        if evidence is not None and not shows_plain_damage(evidence, windows, examples.states):
+            self.inputs_["evidence"] = None
+            names.remove("evidence")
         lone = has_lone_recording(examples.states, groups)
         views = describe(self.inputs_, windows, self.n_jobs)
         self.regimes_ = [fit_regime(replace(examples, views=views), names, gauges, lone)]
@@ -196,19 +201,25 @@ class GearFaultClassifier(CalibratedScoreClassifier):
                 rows, regime = np.flatnonzero(chosen == number), self.regimes_[number]
                 yield rows + batch.start, regime, select(regime, views, rows)
 
-    def _judge(self, X: ArrayLike) -> list[np.ndarray]:
+    def _gather(self, X: ArrayLike, work: Callable[[NoiseRegime, Views], Any]) -> list[np.ndarray]:
+        """The arrays that ``work`` gives for each part of the windows, in the windows' order."""
         parts = self._parts(check_windows(self, X, reset=False))
-        found = [(rows, *self._assess_views(regime, views)) for rows, regime, views in parts]
+        found = [(rows, *work(regime, views)) for rows, regime, views in parts]
         rows, *columns = map(np.concatenate, zip(*found, strict=True))
         return [column[np.argsort(rows)] for column in columns]
 
+    def _classify(self, regime: NoiseRegime, views: Views) -> tuple[np.ndarray, ...]:
+        """Scores and probabilities."""
+        scores, _ = score_views(regime["kelms"], views)
+        return scores, to_probabilities(scores, regime["sharpness"], self.multilabel_)
+
     def _assess_views(self, regime: NoiseRegime, views: Views) -> tuple[np.ndarray, ...]:
-        """Scores, probabilities, and the two tests of familiarity."""
+        """Probabilities, and the two tests of familiarity."""
         scores, nearest = score_views(regime["kelms"], views)
         probabilities = to_probabilities(scores, regime["sharpness"], self.multilabel_)
         trained = self._familiarity(regime, views, scores, nearest)
         earned = score_verification(regime.get("verification"), views, scores.argmax(axis=1))
-        return scores, probabilities, np.column_stack([trained, earned])
+        return probabilities, np.column_stack([trained, earned])
 
     def _familiarity(
         self, regime: NoiseRegime, views: Views, scores: np.ndarray, nearest: np.ndarray
@@ -216,7 +227,7 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         return score_familiarity(regime["familiarity"], views, scores, self.multilabel_)
 
     def _scores(self, X: ArrayLike) -> np.ndarray:
-        return self._judge(X)[0]
+        return self._gather(X, self._classify)[0]
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Probabilities, calibrated on held-out recordings. Trust them for familiar windows only.
@@ -231,7 +242,7 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         probabilities : ndarray of shape (n_windows, n_classes)
             In the order of ``classes_``.
         """
-        return self._judge(X)[1]
+        return self._gather(X, self._classify)[1]
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
         """Logarithm of `predict_proba`.
@@ -282,7 +293,7 @@ class GearFaultClassifier(CalibratedScoreClassifier):
         probabilities : ndarray of shape (n_windows, n_classes)
         familiarity : ndarray of shape (n_windows,) or (n_windows, 2)
         """
-        _, probabilities, tests = self._judge(X)
+        probabilities, tests = self._gather(X, self._assess_views)
         return probabilities, tests if by_test else tests.min(axis=1)
 
     @property

@@ -8,6 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from skgearfault._blocks import spread_evenly
+
+PLAINLY = 2.0  # times the strength that accuses a part, or that is usual
+PROBED_WINDOWS = 4
 HALF_PRESENT = 0.5  # of the strength that accuses a part; one window shows less than a recording
 
 _shared: ContextVar[dict[Any, Any] | None] = ContextVar("evidence", default=None)
@@ -43,15 +47,30 @@ def sharing_evidence() -> Iterator[None]:
 
 def presence(transformer: Any, windows: np.ndarray) -> np.ndarray:
     """Whether each kind of fault shows, from 0 to 1: a faint fault and a gross one look alike."""
-    if (shared := _shared.get()) is None:
-        evidence = np.asarray(transformer.transform(windows))
-    else:
-        setting = transformer.fs, transformer.machine_, transformer.speed_channel, windows.shape[1:]
-        known = shared.setdefault(setting, {})
-        keys = [sha256(window.tobytes()).digest() for window in windows]
-        if new := [row for row, key in enumerate(keys) if key not in known]:
-            found = np.asarray(transformer.transform(windows[new]))
-            known.update(zip([keys[row] for row in new], found, strict=True))
-        evidence = np.array([known[key] for key in keys])
-    odds = (np.expm1(evidence) / HALF_PRESENT) ** 4
+    odds = (_strengths(transformer, windows) / HALF_PRESENT) ** 4
     return (odds / (1 + odds)).astype(np.float32)[:, None]
+
+
+def shows_plain_damage(transformer: Any, windows: np.ndarray, states: np.ndarray) -> bool:
+    """Whether a few windows of some state show a fault plainly.
+
+    Fainter evidence tells less than the other views do, and takes several times as long.
+    """
+    for state in np.unique(states):
+        rows = np.flatnonzero(states == state)
+        probed = windows[rows[spread_evenly(len(rows), PROBED_WINDOWS)]]
+        if np.median(_strengths(transformer, probed), axis=0).max() >= PLAINLY:
+            return True
+    return False
+
+
+def _strengths(transformer: Any, windows: np.ndarray) -> np.ndarray:
+    if (shared := _shared.get()) is None:
+        return np.expm1(np.asarray(transformer.transform(windows)))
+    setting = transformer.fs, transformer.machine_, transformer.speed_channel, windows.shape[1:]
+    known = shared.setdefault(setting, {})
+    keys = [sha256(window.tobytes()).digest() for window in windows]
+    if new := [row for row, key in enumerate(keys) if key not in known]:
+        found = np.asarray(transformer.transform(windows[new]))
+        known.update(zip([keys[row] for row in new], found, strict=True))
+    return np.expm1([known[key] for key in keys])

@@ -75,9 +75,8 @@ class FaultEvidenceTransformer(ShaftTransformer):
         kinds = [FAULTS.index(defect.fault) for defect in self.machine_.defects]
         features = np.zeros((len(x), len(FAULTS)))
         for row, window in zip(features, x, strict=True):
-            np.maximum.at(
-                row, kinds, fault_evidence(window, self.fs, shaft_hz, self.machine_).strength
-            )
+            found = fault_evidence(window, self.fs, shaft_hz, self.machine_, unexplained=False)
+            np.maximum.at(row, kinds, found.strength)
         return np.log1p(features)[:, None]
 
     def _channels(self) -> list[int]:

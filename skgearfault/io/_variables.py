@@ -103,7 +103,9 @@ def _as_arrays(node: Any) -> Any:
     except (ValueError, TypeError):
         is_number = [isinstance(item, int | float) for item in node]
         if np.mean(is_number) > 0.5:  # a damaged sample must not hide its whole channel
-            return np.array([x if known else np.nan for x, known in zip(node, is_number, strict=True)])
+            return np.array(
+                [x if known else np.nan for x, known in zip(node, is_number, strict=True)]
+            )
         if len(node) >= SHORTEST_SIGNAL and all(isinstance(row, list) for row in node):
             return _untidy_rows(node)
         return [_as_arrays(item) for item in node]

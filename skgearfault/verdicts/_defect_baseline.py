@@ -32,7 +32,7 @@ PLAIN = 1.5  # a fault found outright stands if it is this much stronger than in
 
 def examine(x: np.ndarray, fs: float, machine: Machine) -> "FaultEvidence":
     """The evidence in a recording whose last channel is its speed."""
-    return signal.fault_evidence(x[:-1], fs, x[-1], machine)
+    return signal.fault_evidence(x[:-1], fs, x[-1], machine, unexplained=False)
 
 
 def survey(

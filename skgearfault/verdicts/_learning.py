@@ -16,7 +16,7 @@ from skgearfault.signal._sensor import is_hiss
 from skgearfault.verdicts._defect_baseline import examine
 
 MAX_SPEEDS, MAX_WINDOWS = 8, 16  # of the healthy spectra
-MAX_RECORDINGS = 12  # of a class, searched for damaged parts
+MAX_RECORDINGS = 8  # of a class, searched for damaged parts
 
 
 def learn_facts(

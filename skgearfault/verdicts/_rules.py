@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from skgearfault.diagnosis._presence import PLAINLY
 from skgearfault.diagnosis._speeds import FAR, OUTSIDE, range_novelty
 from skgearfault.verdicts._checks import Results
 from skgearfault.verdicts._geometry_check import name_finding, named_defects
 
-PLAINLY = 2.0  # times the most that a class's training recordings showed
 SURE_ENOUGH = (0.5, 0.9)  # for a typical recording, and for one that is barely familiar
 MOST_STATES = 4  # later states that a message names
 

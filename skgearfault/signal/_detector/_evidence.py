@@ -110,7 +110,12 @@ def curve_name(row: Row) -> tuple[str, str]:
 
 
 def fault_evidence(
-    x: ArrayLike, fs: float, shaft_hz: ArrayLike, machine: MachineLike | None = None
+    x: ArrayLike,
+    fs: float,
+    shaft_hz: ArrayLike,
+    machine: MachineLike | None = None,
+    *,
+    unexplained: bool = True,
 ) -> FaultEvidence:
     """Measure what one recording shows of every gear and bearing, below threshold too.
 
@@ -127,6 +132,8 @@ def fault_evidence(
     machine : Machine, str or path, default=None
         The geometry, or anything that `kinematics.as_machine` takes. Without it there are no
         rows, and only ``unexplained`` tells anything.
+    unexplained : bool, default=True
+        Whether to seek families of impacts that fit no part.
 
     Returns
     -------
@@ -155,7 +162,9 @@ def fault_evidence(
         "Examine fewer channels at a time.",
     )
     whole = len(cuts) == 2
-    seen = [_see(signal[:, a:b], fs, pace[a:b], machine, whole) for a, b in pairwise(cuts)]
+    seen = [
+        _see(signal[:, a:b], fs, pace[a:b], machine, whole, unexplained) for a, b in pairwise(cuts)
+    ]
     # A fault must show in half the stretches, so a longer recording has no more false alarms.
     chosen = [
         _median(seen, [one.scores[k].strength if k in one.scores else 0 for one in seen])
@@ -189,18 +198,18 @@ def fault_evidence(
     findings.sort(key=lambda row: -row["strength"])
     notes += [describe_tie([defects[k] for k in group]) for group in groups if len(group) > 1]
 
-    unexplained = []
+    strays = []
     one = _median(seen, [one.strays[0].strength if one.strays else 0 for one in seen])
     for score in one.strays:
         row = _describe(score, "envelope", score.order, one.duration_s)
-        unexplained.append(row | {"hertz": round(score.order * one.shaft_hz, 3)})
+        strays.append(row | {"hertz": round(score.order * one.shaft_hz, 3)})
         curves[curve_name(row)] = 1 / score.per_order, score.heights
-    if unexplained and defects:
-        notes.append(describe_strays([row["order"] for row in unexplained]))
+    if strays and defects:
+        notes.append(describe_strays([row["order"] for row in strays]))
 
     size = np.median([one.size for one in seen], axis=0) if seen[1:] else seen[0].size
     speed = sum(one.shaft_hz for one in seen) / len(seen)
-    return FaultEvidence(rows, findings, unexplained, notes, size, speed, judged, curves)
+    return FaultEvidence(rows, findings, strays, notes, size, speed, judged, curves)
 
 
 class _Seen(NamedTuple):
@@ -215,17 +224,19 @@ class _Seen(NamedTuple):
     notes: list[str]
 
 
-def _see(x: ndarray, fs: float, pace: ndarray, machine: Machine, whole: bool) -> _Seen:
+def _see(
+    x: ndarray, fs: float, pace: ndarray, machine: Machine, whole: bool, with_strays: bool
+) -> _Seen:
     size = np.full((len(machine.defects), len(x), N_SIZES), np.nan)
     if (stretch := prepare(x, fs, pace, machine)) is None:
         why = "too short" if np.ptp(x, axis=-1).any() else "constant"
         note = f"The signal is {why}, so it shows nothing of any part."
         return _Seen({}, [], size, fs * float(pace.mean()), len(pace) / fs, "", [note])
-    scores, strays = examine(stretch, machine)
+    scores, strays = examine(stretch, machine, with_strays)
     if stretch.speed.far_off and not machine.stages and not _accuses(scores):
         # Without gears, the harmonics of another speed may be a belt's or a neighbour's.
         as_given = stretch._replace(turns=stretch.given_turns, speed=Speed(1.0, 0.0))
-        if _accuses((second := examine(as_given, machine))[0]):
+        if _accuses((second := examine(as_given, machine, with_strays))[0]):
             stretch, (scores, strays) = as_given, second
     for k, score in scores.items():
         size[k, :, : score.size.shape[1]] = score.size

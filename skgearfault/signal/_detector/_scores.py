@@ -35,13 +35,16 @@ class Score:
     rivals: list[int] = field(default_factory=list)  # defects that would explain it as well
 
 
-def examine(stretch: Stretch, machine: Machine) -> tuple[dict[int, Score], list[Score]]:
+def examine(
+    stretch: Stretch, machine: Machine, with_strays: bool = True
+) -> tuple[dict[int, Score], list[Score]]:
     """The scores of those of ``machine.defects`` that can be measured, and the stray families."""
     scores, lines = {}, Lines(stretch, machine)
     if machine.stages:
         gears = Gears(stretch, machine)
         scores = _score_teeth(gears, machine.gears) | _score_meshes(gears, machine.gears)
-    return scores | _score_bearings(lines, machine.defects), _score_strays(lines)
+    scores |= _score_bearings(lines, machine.defects)
+    return scores, _score_strays(lines) if with_strays else []
 
 
 def rates_to_seek(stretch: Stretch, defects: tuple[Defect, ...]) -> list[tuple[int, Defect]]:
