@@ -1,6 +1,6 @@
 """A MkDocs hook: runs each script of the gallery, and makes a page of it with its figure.
 
-Run as a script, it redraws those figures that the README shows, in docs/images.
+Run as a script, it redraws those figures that the README and the manual show, in docs/images.
 """
 
 import ast

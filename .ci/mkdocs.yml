@@ -23,10 +23,9 @@ validation:
 nav:
   - index.md
   - gallery.md
-  - What you have: [find-faults.md, monitoring.md, default-classifier.md, evaluation.md]
-  - actions.md
+  - The two methods: [sdae-kelm.md, rlmd-pnn.md, search.md]
+  - What you have: [find-faults.md, monitoring.md, default-classifier.md, route.md, evaluation.md]
   - Using it: [command-line.md, actions.md, verdicts.md, files.md, gear-analysis.md, simulator.md, scaling.md]
-  - The two methods: [rlmd-pnn.md, sdae-kelm.md, search.md]
-  - Measurements: [accuracy.md, speed.md, studies.md, public-data.md]
+  - Measurements: [accuracy.md, detection.md, speed.md, studies.md, public-data.md]
   - Reference: [limits.md, model-format.md, architecture.md, contributing.md, api.md]
 not_in_nav: gallery/*

@@ -19,11 +19,12 @@ from skgearfault import GearFaultClassifier
 from skgearfault.diagnosis import sharing_evidence
 
 from ablation import ablate
-from common import RESULTS, SECOND_OPINIONS, SETS, TASKS, remember, table
+from common import RESULTS, ROTOR_TASKS, SECOND_OPINIONS, SETS, TASKS, remember, table
 from peers import PEERS
 
 OURS = ("gearfault", "gearfault_no_speed", "gearfault_machine")
 USUAL = (*OURS, "coherent_svm", "noisy_welch_svm")
+EVERY_TASK = TASKS | ROTOR_TASKS | SECOND_OPINIONS
 COSTLY = ("gearfault_machine", "minirocket", "noisy_minirocket", "cnn")
 
 
@@ -70,10 +71,10 @@ def main():
     parser.add_argument("data")
     parser.add_argument("methods", nargs="*", default=USUAL)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--tasks", nargs="+", choices=list(TASKS | SECOND_OPINIONS))
+    parser.add_argument("--tasks", nargs="+", choices=list(EVERY_TASK))
     parser.add_argument("--fresh", action="store_true")
     args = parser.parse_args()
-    tasks, cells = TASKS | SECOND_OPINIONS, []
+    tasks, cells = EVERY_TASK, []
     for name in args.methods:
         for seed in range(args.seeds):
             for task in args.tasks or (TASKS if name in COSTLY else tasks):
@@ -82,8 +83,12 @@ def main():
                 cells += [(column, task, value) for column, value in found.items()]
     frame = pd.DataFrame(cells, columns=["column", "task", "value"])
     frame = frame.pivot_table("value", "task", "column", sort=False)
-    frame.loc["**mean**"] = frame.loc[args.tasks or list(TASKS)].mean()
-    frame = frame.reindex([*(args.tasks or TASKS), "**mean**", *SECOND_OPINIONS]).dropna(how="all")
+    rows = []
+    for group in [args.tasks] if args.tasks else (TASKS, ROTOR_TASKS):
+        own = frame.reindex(list(group))
+        rows += [own, own.mean().to_frame(f"**Mean of {len(group)}**").T]
+    rows += [] if args.tasks else [frame.reindex(list(SECOND_OPINIONS))]
+    frame = pd.concat(rows).dropna(how="all")
     text = frame.apply(lambda c: c.map(("{:.3f}" if c.name == "calibration" else "{:.1f}").format))
     print(table(["", *frame], text.replace("nan", "").reset_index().to_numpy()))
 

@@ -1,7 +1,7 @@
 """Time and memory of everything public, beside the fastest peer or a stated floor.
 
     python benchmarks/speed.py DATA [ratios] [survey] [commands] [large] [--only NAME]
-    python benchmarks/speed.py DATA beside --checkout ../before
+    python benchmarks/speed.py DATA beside --checkout FOLDER
 
 Ratios and the survey use one thread on both sides, and leave compilation out. Commands and
 large fits use every core. Run it on an idle machine. Needs the peers dependency group.

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -91,6 +92,8 @@ def folder(tmp_path_factory):
         samples = record([Fault("outer_race", "input bearing")] * (day > 5), 25, 20_000)[:, :2]
         for name in ["snapshots", "healthy"][: 1 + (day < 5)]:
             soundfile.write(place(f"{name}/2026-03-1{day}.wav"), samples, 20_000, "FLOAT")
+    for name, place_in_plant in {"snapshots": "pump", "healthy": "pump/healthy"}.items():
+        shutil.copytree(root / name, root / "plant" / place_in_plant)
     place("recordings/index.csv").write_text("\n".join(index))
     save_csv("new.csv", record([Fault("chip")], 27, 20_000))
     return root

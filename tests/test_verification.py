@@ -63,3 +63,10 @@ def test_leaving_a_state_out_in_closed_form_equals_centring_without_it(state):
 
 def test_two_classes_leave_nothing_to_test_a_name_against():
     assert fit_verification(prototypes_of(2)) is None
+
+
+def test_blocks_of_single_recordings_set_a_lower_bar():
+    prototypes = prototypes_of(4)
+    assert (
+        fit_verification(prototypes, from_blocks=True)["bar"] < fit_verification(prototypes)["bar"]
+    )

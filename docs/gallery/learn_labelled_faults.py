@@ -1,17 +1,19 @@
 """Learn labelled faults, and know an unknown one.
 
-The classifier is trained at two speeds and tested at a third, on a simulated gearbox. One state is
+The classifier is trained at four speeds and tested at a fifth, on a simulated gearbox. One state is
 left out of training. Its windows should fall below the threshold of familiarity, so that they get
-no verdict rather than a wrong one.
+no verdict rather than a wrong one. The price is that some windows of trained states fall below too.
 """
 
 import matplotlib.pyplot as plt
 import numpy as np
 
 from skgearfault import GearFaultClassifier
-from skgearfault.datasets import make_gearbox_windows
+from skgearfault.datasets import DEMO_CLASSES, make_gearbox_windows
 
-data = make_gearbox_windows(n_channels=2, with_speed=True, random_state=0)
+classes = {name: DEMO_CLASSES[name] for name in DEMO_CLASSES if name != "worn teeth"}
+options = {"n_channels": 2, "with_speed": True, "random_state": 0}
+data = make_gearbox_windows(classes=classes, speeds_hz=[21, 23, 25, 27, 29], **options)
 new, unknown = (data.conditions["speed"] == 25).to_numpy(), data.y == "bearing outer race"
 train, test = ~new & ~unknown, new & ~unknown
 model = GearFaultClassifier(data.fs, speed_channel=-1, random_state=0)

@@ -72,7 +72,7 @@ def fit_regime(
         },
         sharpness=sharpness,
         familiarity=fit_familiarity(prototypes, held_out, scores, gauges, from_blocks),
-        verification=fit_verification(prototypes),
+        verification=fit_verification(prototypes, from_blocks),
         outlines=prototypes.views["coarse"],
         means={k: group_means(v, states, weights) for k, v in prototypes.views.items()},
         targets=examples.targets,

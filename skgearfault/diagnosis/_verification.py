@@ -16,6 +16,7 @@ from skgearfault.diagnosis._familiarity import THRESHOLD
 UNTRAINED_RATE = 0.05  # of the recordings of a state left out, that may earn another's name
 # A new state may be nearer to a trained one than any two of those are to each other.
 HEADROOM, LEAST_LIKENESS = 1.05, 0.8
+LEAST_FROM_BLOCKS = 0.6  # blocks of a state's only recording are more alike than new ones will be
 FEWEST_STATES = 3  # with one left out, a centre and a direction must remain
 FLOOR = 0.01  # the variance granted in every direction, over the total within the states
 LEAST_COSINE, LEAST_MARGIN = 0.2, 0.05
@@ -54,7 +55,7 @@ class _Trial(NamedTuple):
         return float((self.own.mean() - self.bar) / (self.own.std() + LEAST_MARGIN))
 
 
-def fit_verification(prototypes: Examples) -> Verification | None:
+def fit_verification(prototypes: Examples, from_blocks: bool = False) -> Verification | None:
     """Leave out each state in turn, and keep the view that tells that best from a new recording."""
     if prototypes.multilabel or len(prototypes.targets) < FEWEST_STATES:
         return None
@@ -70,7 +71,7 @@ def fit_verification(prototypes: Examples) -> Verification | None:
     trial, rows = trials[best], flat(prototypes.views[names[best]])
     means, scatter = _mixers(prototypes, np.full(len(rows), True), grams[[best]])
     centre = means.mean(axis=0) @ rows
-    bar = max(HEADROOM * trial.bar, LEAST_LIKENESS)
+    bar = max(HEADROOM * trial.bar, LEAST_FROM_BLOCKS if from_blocks else LEAST_LIKENESS)
     return Verification(
         view=names[best],
         centre=centre,

@@ -144,7 +144,7 @@ def _follow_a_life(
 
 def _add_machines(conveyor: Path) -> None:
     """Machines beside the conveyor, made of snapshots from before its damage."""
-    sound = sorted((conveyor / "snapshots").iterdir())[N_HEALTHY : N_HEALTHY + 6]
+    sound = sorted((conveyor / "snapshots").iterdir())[N_HEALTHY : N_HEALTHY + 5]
     last_day = FIRST_DAY + N_SNAPSHOTS - 1
     for name, days_late in {"Fan 1": 0, "Mixer 2": 21, "Pump 4": 0}.items():
         shutil.copytree(conveyor / "healthy", conveyor.with_name(name) / "healthy")
