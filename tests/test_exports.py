@@ -142,6 +142,9 @@ LONG_TABLES = {
     "numbered": LONG.assign(sensor=np.repeat([1, 2, 3], N)),
     "one stamp": LONG.assign(time_s="2026-03-01T10:00:00Z").rename(columns={"sensor": "what"}),
     "no time": LONG.drop(columns="time_s"),
+    "axes under any name": LONG.drop(columns="time_s").rename(columns={"sensor": "component"}),
+    "numbers under any name": LONG.drop(columns="sensor").assign(device=np.repeat([7, 8, 9], N)),
+    "settings beside": LONG.assign(quality=192, site="north"),
 }
 
 
@@ -150,6 +153,13 @@ LONG_TABLES = {
 def test_a_long_table_is_pivoted(tmp_path, name, separator):
     LONG_TABLES[name].to_csv(path := tmp_path / "a.csv", index=False, sep=separator)
     check(path, "g", fs=FS)
+
+
+def test_a_long_table_is_read_whole_but_one_with_a_remark_in_blocks(tmp_path):
+    LONG.rename(columns={"sensor": "what"}).to_csv(path := tmp_path / "a.csv", index=False)
+    assert [block.data.shape for block in _read.read_blocks(path, 0.125)] == [(3, N)]
+    WIDE[["time_s", "x"]].assign(site="north").to_csv(path, index=False)
+    assert [block.data.shape for block in _read.read_blocks(path, 0.125)] == [(1, N // 4)] * 4
 
 
 def test_a_column_of_states_is_no_key(tmp_path):
@@ -187,6 +197,26 @@ def test_rows_that_may_be_snapshots_are_a_question(tmp_path, width):
         read_recording(path, fs=FS)
     with pytest.raises(RateError, match=r"snapshot of its own.*--fs"):
         read_recording(path)
+
+
+def test_rows_of_blocks_may_belong_to_several_axes(tmp_path):
+    rows = X.reshape(12, -1)
+    lead = pd.DataFrame({"time_s": np.tile(TIME[::256], 3), "axis": np.repeat(list("xyz"), 4)})
+    lead.join(pd.DataFrame(rows).add_prefix("s")).to_csv(tmp_path / "a.csv", index=False)
+    lead.assign(samples=list(rows), sample_rate=FS).to_parquet(tmp_path / "a.parquet")
+    assert check(tmp_path / "a.csv", fs=FS) == check(tmp_path / "a.parquet") == list("xyz")
+
+
+def test_a_column_that_repeats_the_rate_is_no_channel(tmp_path):
+    pd.DataFrame({"sample_rate": FS} | AXES).to_csv(path := tmp_path / "a.csv", index=False)
+    check(path)
+
+
+def test_very_many_unnamed_columns_without_times_are_a_question(tmp_path):
+    np.savetxt(path := tmp_path / "a.csv", np.resize(X, (300, 128)), "%.4f", ",")
+    with pytest.raises(ChannelError, match="each row a snapshot"):
+        read_recording(path)
+    assert read_recording(path, channels=[0, 5]).data.shape == (2, 300)
 
 
 def test_many_channels_are_no_blocks(tmp_path):

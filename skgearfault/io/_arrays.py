@@ -12,23 +12,15 @@ import pandas as pd
 from skgearfault._limits import MAX_CHANNELS, MAX_MATLAB_ITEMS
 from skgearfault.exceptions import LimitError, RecordingError
 from skgearfault.io._cells import to_number, unit_in_name
-from skgearfault.io._rates import Rate
+from skgearfault.io._rates import RATE_NAME, Rate
 from skgearfault.io._recording import Trace, check_size
-from skgearfault.io._tables import UNIT_NAME, from_frame
+from skgearfault.io._tables import AXIS_NAME, UNIT_NAME, from_frame
 from skgearfault.io._time_axis import PULSE_NAME, SPEED_NAME, apply_axes, is_time, separate_time
 
 SHORTEST_SIGNAL = 32  # shorter arrays are settings
-# A bare "rate" or "frequency" is often the shaft's.
-_RATE_NAME = re.compile(
-    r"(?i)(fs|sr|srate|f_s|odr|data_?rate|sampl(e|ing)[ _]?(rate|freq(uency)?))([ _]?hz)?"
-)
 _NAMES_NAME = re.compile(r"(?i)axes|columns|channels|(channel_?)?names")
 _SCALE_NAME = re.compile(r"(?i)scal(e|ing)_?(factor)?|gain|sensitivity")
 _SETTINGS = re.compile(r"(?i)meta|head|info|config|setting")
-_AXIS = re.compile(
-    r"(?<![A-Za-z])(?i:(a|acc|accel)?[xyz]|axial|radial|tangential|horizontal|vertical)(?![a-z])"
-    r"|(?<=[a-z])[XYZ]$"
-)
 _NO_NAME = re.compile(r"(?i)^(data|values?|x|arr_\d+)$")
 
 Variable: TypeAlias = np.ndarray | pd.DataFrame | list[str] | None
@@ -79,7 +71,7 @@ def collect(variables: Iterable[tuple[str, Variable]], stated_hz: float | None) 
             settings[name] = value
     traces, clocks = [], []
     for name, value in signals.items():
-        rates = [_as_rate(key, settings[key]) for key in _nearest(settings, _RATE_NAME, name)]
+        rates = [_as_rate(key, settings[key]) for key in _nearest(settings, RATE_NAME, name)]
         parent, _, leaf = name.rpartition(".")
         if isinstance(value, pd.DataFrame):
             found = from_frame(value, stated_hz or next((rate.hz for rate in rates), None))
@@ -114,7 +106,7 @@ def _nearest(settings: dict[str, Any], pattern: re.Pattern[str], signal: str) ->
     parents = {k: k.rpartition(".")[0] for k in settings if pattern.fullmatch(k.split(".")[-1])}
     own = {k: p for k, p in parents.items() if not p or f"{signal}.".startswith(f"{p}.")}
     # One in a struct of settings speaks for all, but one beside another signal does not.
-    own = own or {k: p for k, p in parents.items() if pattern is _RATE_NAME or _SETTINGS.search(p)}
+    own = own or {k: p for k, p in parents.items() if pattern is RATE_NAME or _SETTINGS.search(p)}
     return [key for key, parent in own.items() if len(parent) == max(map(len, own.values()))]
 
 
@@ -136,7 +128,7 @@ def _describe(traces: list[Trace], settings: dict[str, Any], name: str) -> list[
     if any(np.any(settings[key] != 1) for key in _nearest(settings, _SCALE_NAME, name)):
         units = []  # which may hold before or after the scale
     for k, trace in enumerate(traces):
-        trace.table = _AXIS.sub("*", name)
+        trace.table = AXIS_NAME.sub("*", name)
         if len(traces) > 1 and len(names) == len(traces):
             trace.name = names[k]
         if len(set(units)) == 1 or len(units) == len(traces):

@@ -19,6 +19,10 @@ SECONDS = {
     r"h|hrs?|hours?": 3600.0,
     r"d|days?": 86_400.0,
 }
+# A bare "rate" or "frequency" is often the shaft's.
+RATE_NAME = re.compile(
+    r"(?i)(fs|sr|srate|f_s|odr|data_?rate|sampl(e|ing)[ _]?(rate|freq(uency)?))([ _]?hz)?"
+)
 # Converters divide a crystal's frequency, which gives rates such as 5120, 12,000 and 25,600 Hz.
 _USUAL_RATES = np.outer(2.0 ** np.arange(21), np.outer([1, 3], 5.0 ** np.arange(8))).ravel()
 

@@ -31,6 +31,7 @@ from skgearfault.io._tables import read_parquet
 from skgearfault.io._text import read_workbook, stream_text
 from skgearfault.io._variables import read_hdf5, read_json, read_matlab, read_npz
 
+MOST_UNNAMED = 64
 Choice = Sequence[Selector] | None
 # Formats are known by their first bytes, so the name of a file does not matter.
 _SOUND = rb"(RIF[FX]|RF64)....WAVE|fLaC"
@@ -43,7 +44,14 @@ READERS: dict[bytes, Callable[[Path, float | None], list[Trace]]] = {
     rb"TDSm": read_tdms,
     rb"    -1 *\r?\n +(58|15|18|151|164|1858|2411|2420)[b\s].{20}[^\n]*\n[^\n]*[A-Za-z]": read_uff,
 }
-_BY_NAME = {".mat": read_matlab, ".json": read_json, ".uff": read_uff, ".unv": read_uff}
+_BY_NAME = {
+    ".mat": read_matlab,
+    ".json": read_json,
+    ".h5": read_hdf5,
+    ".hdf5": read_hdf5,
+    ".uff": read_uff,
+    ".unv": read_uff,
+}
 
 
 def read_recording(
@@ -229,6 +237,12 @@ def _assemble(traces: list[Trace], wanted: Choice, given: list[Rate], offset: in
         )
     if len(chosen) > MAX_CHANNELS:
         raise LimitError(f"It has {len(chosen)} channels, and the limit is {MAX_CHANNELS}.")
+    untimed = not any(trace.name or trace.rates for trace in chosen)
+    if wanted is None and untimed and len(chosen) > MOST_UNNAMED:
+        raise ChannelError(
+            f"Its {len(chosen)} unnamed columns may be channels, or each row a snapshot of its "
+            "own. Choose channels with --channels, or save each snapshot as a file."
+        )
     check_size((len(chosen), len(chosen[0].values)))
     for channel, trace in zip(channels, chosen, strict=True):
         trace.check(channel, offset)

@@ -1,9 +1,10 @@
 """From the columns of a table to its channels, whichever way the table is laid out."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,14 +13,23 @@ from skgearfault._limits import MAX_CHANNELS
 from skgearfault._validation import import_extra
 from skgearfault.exceptions import LimitError, RateError, RecordingError
 from skgearfault.io._cells import natural_order, unit_in_name
+from skgearfault.io._rates import RATE_NAME, Rate
 from skgearfault.io._recording import Trace, check_size
 from skgearfault.io._time_axis import TIME_NAME, Place, is_time, seconds_per_unit, separate_time
 
 KEY_NAME = re.compile(r"(?i)\W*(ch|chan|channel|axis|sensor|direction|tag)[ _]?(id|name|no)?\W*")
+AXIS_NAME = re.compile(
+    r"(?<![A-Za-z])(?i:(a|acc|accel)?[xyz]|ch(annel)?[ _]?\d+|axial|radial|tangential|horizontal"
+    r"|vertical)(?![a-z])|(?<=[a-z])[XYZ]$"
+)
 UNIT_NAME = re.compile(r"(?i)units?")
 SHORTEST_BLOCK = 16  # fewer numbers in a row are channels
 USUAL_UNITS = (1, 1e-3, 1e-6, 1e-9)  # of time, in seconds
+MOST_LABELS = 64
 SLOWEST_HZ = 100  # rows that come more slowly are no samples of vibration
+
+Key = tuple[Trace, Any]
+Rows = np.ndarray | slice
 
 
 def read_parquet(path: Path, stated_hz: float | None) -> list[Trace]:
@@ -44,8 +54,14 @@ def from_frame(frame: pd.DataFrame, stated_hz: float | None) -> list[Trace]:
             columns.append(_typed_column(str(name), cells))
     if not blocks:
         return arrange(columns, "row {}".format, stated_hz)
-    stamps = next((column for column in columns if is_time(column, False)), None)
-    return [_join_rows(name, rows, stamps, stated_hz) for name, rows in blocks]
+    columns, rates = _take_rate(columns)
+    hz, traces = stated_hz or next((rate.hz for rate in rates), None), []
+    for label, rows in _groups(_find_keys(columns)).items():
+        stamps = (replace(c, values=c.values[rows]) for c in columns if TIME_NAME.search(c.name))
+        own = next(stamps, None)
+        found = [_join_rows(name, samples[rows], own, hz) for name, samples in blocks]
+        traces += _describe(found, label, columns, rows, rates)
+    return traces
 
 
 def _typed_column(name: str, cells: pd.Series) -> Trace:
@@ -68,76 +84,118 @@ def _typed_column(name: str, cells: pd.Series) -> Trace:
 
 def arrange(columns: list[Trace], place: Place, stated_hz: float | None) -> list[Trace]:
     """A column for each channel, a row for each block of one, or a row for each reading of any."""
-    if (joined := _as_blocks(columns, stated_hz)) is not None:
+    columns, rates = _take_rate(columns)
+    hz = stated_hz or next((rate.hz for rate in rates), None)
+    keys = _find_keys(columns)
+    numeric = [c for c in columns if c.labels is None and not any(c is key for key, _ in keys)]
+    if keys:  # a setting that stands in every row is no channel
+        varied = [c for c in numeric if np.ptp(c.values) != 0 or is_time(c, False)]
+        numeric = varied if any(not is_time(c, False) for c in varied) else numeric
+    traces = []
+    for label, rows in _groups(keys).items():
+        own = [replace(column, values=column.values[rows]) for column in numeric]
+        found = _channels(own, partial(_place_among, place, rows), hz)
+        traces += _describe(found, label, columns, rows, rates)
+    return traces
+
+
+def _channels(columns: list[Trace], place: Place, hz: float | None) -> list[Trace]:
+    if (joined := _as_blocks(columns, hz)) is not None:
         return [joined]
     if len(columns) > MAX_CHANNELS + 4:
         raise LimitError(
             f"It has {len(columns)} columns, and the limit is {MAX_CHANNELS} channels."
         )
-    keys = [key for column in columns if (key := _as_key(column, columns))]
-    names = {key.name for key in keys}
-    numeric = [c for c in columns if c.labels is None and not (c.name and c.name in names)]
-    units = [c for c in columns if c.labels is not None and UNIT_NAME.fullmatch(c.name)]
-    if not keys:
-        return _with_unit(separate_time(numeric, place), units, slice(None))
-    traces = []
-    for rows in _groups(keys):
-        label = ".".join(_label(key, rows[0]) for key in keys)
-        own = [replace(column, values=column.values[rows]) for column in numeric]
-        found = separate_time(own, lambda k, rows=rows: place(rows[k]))  # type: ignore[misc]
-        for trace in _with_unit(found, units, rows):
-            name = label if len(found) == 1 else f"{label}.{trace.name}"
-            traces.append(replace(trace, name=name, unit=trace.unit or unit_in_name(name)))
+    return separate_time(columns, place)
+
+
+def _place_among(place: Place, rows: Rows, k: int) -> str:
+    return place(k if isinstance(rows, slice) else rows[k])
+
+
+def _take_rate(columns: list[Trace]) -> tuple[list[Trace], tuple[Rate, ...]]:
+    """The other columns, and the rate of any that repeats it in every row."""
+    others, rates = [], []
+    for column in columns:
+        values = column.values
+        if column.labels is None and RATE_NAME.fullmatch(column.name) and np.ptp(values) == 0:
+            rates.append(Rate(float(values[0]), f"the column {column.name!r}"))
+        else:
+            others.append(column)
+    return others, (*rates,)
+
+
+def _describe(
+    traces: list[Trace], label: str, columns: list[Trace], rows: Rows, rates: tuple[Rate, ...]
+) -> list[Trace]:
+    """The channels of some rows, with their label. A column of units speaks for a lone one."""
+    unit = ""
+    for column in columns:
+        if column.labels and UNIT_NAME.fullmatch(column.name) and len(traces) == 1:
+            if np.ptp(codes := column.values[rows]):
+                raise RecordingError(f"The column {column.name!r} gives one channel several units.")
+            unit = column.labels[int(codes[0])]
+    for trace in traces:
+        if label:
+            trace.name = label if len(traces) == 1 else f"{label}.{trace.name}"
+        trace.unit = unit or trace.unit or unit_in_name(label)
+        trace.rates += rates
     return traces
 
 
-def _label(column: Trace, row: int) -> str:
-    assert column.labels is not None
-    return column.labels[int(column.values[row])]
+def _groups(keys: list[Key]) -> dict[str, Rows]:
+    """The rows of each combination of labels, as they first appear; without keys, all rows."""
+    if not keys:
+        return {"": slice(None)}
+    table = pd.DataFrame({k: labels for k, (_, labels) in enumerate(keys)})
+    groups = sorted(table.groupby(list(table), observed=True).indices.values(), key=min)
+    return {".".join(table.iloc[rows[0]]): rows for rows in groups}
 
 
-def _groups(keys: Sequence[Trace]) -> list[np.ndarray]:
-    """The rows of each combination of keys, as they first appear."""
-    table = pd.DataFrame(dict(enumerate(key.values for key in keys)))
-    return sorted(table.groupby(list(table)).indices.values(), key=lambda rows: rows[0])
+def _find_keys(columns: list[Trace]) -> list[Key]:
+    """The columns that say which channel a row belongs to, each with every row's label."""
+    times = [c for c in columns[:8] if c.labels is None and TIME_NAME.search(c.name)]
+    n_values = sum(column.labels is None for column in columns) - len(times)
+    keys = []
+    for column in columns[:8] + [c for c in columns[8:] if c.labels is not None]:
+        is_number = column.labels is None
+        if is_number and (n_values < 2 or np.any(column.values[:64] % 1 != 0)):
+            continue
+        if UNIT_NAME.fullmatch(column.name) or TIME_NAME.search(column.name):
+            continue
+        if is_number and not KEY_NAME.fullmatch(column.name) and not _has_repeats(times):
+            continue
+        codes, seen = pd.factorize(column.values, use_na_sentinel=False)
+        if not 1 < len(seen) <= MOST_LABELS or (is_number and len(seen) > len(codes) / 4):
+            continue
+        names = [column.labels[int(k)] if column.labels else f"{column.name} {k:g}" for k in seen]
+        if KEY_NAME.fullmatch(column.name) or _splits_channels(codes, names, times, is_number):
+            keys.append((column, pd.Categorical.from_codes(codes, names)))
+    return keys
 
 
-def _with_unit(traces: list[Trace], units: list[Trace], rows: np.ndarray | slice) -> list[Trace]:
-    """A column of units speaks for a lone column of values."""
-    if len(traces) != 1 or not units or not len(codes := units[0].values[rows]):
-        return traces
-    if np.ptp(codes):
-        raise RecordingError(f"The column {units[0].name!r} gives one channel several units.")
-    return [replace(traces[0], unit=_label(replace(units[0], values=codes), 0))]
+def _has_repeats(times: list[Trace]) -> bool:
+    return any(np.any(np.diff(column.values) <= 0) for column in times)
 
 
-def _as_key(column: Trace, columns: list[Trace]) -> Trace | None:
-    """The column with its labels, if it says which channel each row belongs to."""
-    named = KEY_NAME.fullmatch(column.name)
-    if (column.labels is None and not named) or UNIT_NAME.fullmatch(column.name):
-        return None
-    codes, seen = pd.factorize(column.values, use_na_sentinel=False)
-    if not 1 < len(seen) <= min(MAX_CHANNELS, len(codes) / 4):
-        return None
-    if column.labels is None:
-        others = [c for c in columns if c.labels is None and not is_time(c, False)]
-        if len(others) < 2 or len(seen) > 64 or np.any(seen % 1):
-            return None  # the signal itself
-        column = replace(column, values=codes, labels=[f"{column.name} {k:g}" for k in seen])
-    takes_turns = np.array_equal(codes[len(seen) :], codes[: -len(seen)])
-    # Under any name, a column is a key if its groups run through the same times.
-    stamps = (c.values for c in columns if c.labels is None and is_time(_first(c, codes), False))
-    simultaneous = any(np.ptp(pd.Series(times).groupby(codes).first()) == 0 for times in stamps)
-    return column if named or takes_turns or simultaneous else None
+def _splits_channels(
+    codes: np.ndarray, names: list[str], times: list[Trace], is_number: bool
+) -> bool:
+    """Whether labels under any heading are channels', and not states or a signal's own values."""
+    if not is_number and all(map(AXIS_NAME.search, names)):
+        return True
+    count = len(names)
+    if count > len(codes) / 4:
+        return False
+    takes_turns = np.array_equal(codes[count:], codes[:-count])
+    in_runs = np.count_nonzero(np.diff(codes)) == count - 1 and not np.ptp(np.bincount(codes))
+    starts = np.unique(codes, return_index=True)[1]
+    together = bool(times) and all(np.ptp(column.values[starts]) == 0 for column in times)
+    return (together and (takes_turns or in_runs)) if is_number else (together or takes_turns)
 
 
-def _first(column: Trace, codes: np.ndarray) -> Trace:
-    return replace(column, values=column.values[codes == 0])
-
-
-def _as_blocks(columns: list[Trace], stated_hz: float | None) -> Trace | None:
+def _as_blocks(numeric: list[Trace], stated_hz: float | None) -> Trace | None:
     """One channel, if each row is a block of its samples; None if the columns are channels."""
-    numeric = [column for column in columns if column.labels is None]
     if len(numeric) <= SHORTEST_BLOCK:
         return None
     # Samples are numbered, or have no names. Settings may stand between them and the time.

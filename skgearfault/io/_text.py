@@ -20,7 +20,7 @@ from skgearfault.io._cells import BARE_CLOCK, CLOCK, WHITESPACE, split_line
 from skgearfault.io._labview import labview_layout
 from skgearfault.io._layout import Layout, find_layout, is_footer
 from skgearfault.io._recording import Trace, check_size
-from skgearfault.io._tables import KEY_NAME, arrange
+from skgearfault.io._tables import AXIS_NAME, KEY_NAME, arrange
 from skgearfault.io._time_axis import unwrap_clock
 
 Opener = Callable[[], TextIO]
@@ -74,6 +74,12 @@ class _Table:
         self.stated_hz = stated_hz
         self.labels: dict[int, dict[str, int]] = {i: {} for i in _label_columns(self.layout)}
         self.used = [i for i, kind in enumerate(self.layout.kinds) if kind in "nc"]
+        first_row = split_line("".join(head[self.layout.first_line :][:1]), self.layout.separator)
+        self.is_long = (
+            bool(self.layout.alternating)
+            or any(map(KEY_NAME.fullmatch, self.layout.names))
+            or any(AXIS_NAME.search(cell) for i, cell in enumerate(first_row) if i in self.labels)
+        )
         self.least_rows = size // (2 + max(map(len, head[self.layout.first_line :]), default=0))
 
     def _read_head(self) -> list[str]:
@@ -101,10 +107,8 @@ class _Table:
 
     def blocks(self, block_s: float | None, likely_fs: float) -> Iterator[list[Trace]]:
         """A block starts a row early, so that a gap in time between two is found."""
-        if self.labels or any(map(KEY_NAME.fullmatch, self.layout.names)):
+        if self.is_long or len(self.used) > MAX_CHANNELS:
             block_s = None  # its channels may come one after another
-        if len(self.used) > MAX_CHANNELS:
-            block_s = None
         check_size((0 if block_s else self.least_rows, len(self.used)))
         held, size, overlap = list[np.ndarray](), 0, 0
         for piece in self._pieces():
@@ -235,11 +239,11 @@ class _Table:
 def _label_columns(layout: Layout) -> list[int]:
     """Columns of text that may say whose reading a row is, or in what unit."""
     kinds, names = layout.kinds, layout.names
-    few_values = kinds.count("n") + kinds.count("c") <= 3
+    long_or_wide = not 3 < kinds.count("n") <= MAX_CHANNELS
     return [
         i
         for i, kind in enumerate(kinds)
-        if kind == "t" and (few_values or i in layout.alternating or KEY_NAME.fullmatch(names[i]))
+        if kind == "t" and (long_or_wide or i in layout.alternating or KEY_NAME.fullmatch(names[i]))
     ]
 
 

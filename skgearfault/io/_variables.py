@@ -161,7 +161,7 @@ def _plain(node: Any) -> Variable:
         return None
     array = np.asarray(node)
     if array.dtype.kind in "US":
-        return [w.decode(errors="replace") if isinstance(w, bytes) else w for w in array.flat]
+        return [w.decode(errors="replace") if isinstance(w, bytes) else str(w) for w in array.flat]
     if array.dtype.names and all(array.dtype[field].kind in "fiuS" for field in array.dtype.names):
         return pd.DataFrame(array.ravel()) if array.size >= SHORTEST_SIGNAL else None
     return np.squeeze(array) if array.dtype.kind in "fiu" else None
