@@ -197,7 +197,7 @@ def gear_case(seed, kind):
     X = np.concatenate([record(take) for take in range(8)])
     groups = np.repeat(np.arange(8), len(X) // 8)
     healthy = WindowSet(X, np.full(len(X), ""), groups, pd.DataFrame(index=groups), FS, -1)
-    learned = Baseline.learn(healthy, machine)
+    learned = Baseline.learn(healthy, machine, insist=True)
     finders = alone, lambda X: learned.compare(X).findings
     needed = [least_severity(lambda s, f=find: right(f(record(8, s)))) for find in finders]
     return *needed, *(np.mean([bool(find(record(k))) for k in range(9, 13)]) for find in finders)
