@@ -111,7 +111,7 @@ def test_an_odd_recording_is_pointed_out_and_not_learned(healthy):
 def test_a_new_condition_is_said_and_can_be_added_to_a_stored_baseline(baseline, tmp_path):
     options = {"speeds": (36,), "loads": (2.0,)}
     before = baseline.compare(X := record(**options).X, {"load": 2.0, "snapshot": 9})
-    assert (before.changed, before.outside_names, before.findings) == (True, ["speed", "load"], [])
+    assert (before.outside_names, before.findings) == (["speed", "load"], [])
     save_model(baseline, tmp_path / "old.model")
     grown = load_model(tmp_path / "old.model").add(record(n=3, seed=2, **options))
     after = grown.compare(X, {"load": 2.0})

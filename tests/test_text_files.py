@@ -304,7 +304,7 @@ def test_a_bad_index_names_its_cause(tmp_path, content, message):
 @settings(max_examples=150)
 @given(text=st.sampled_from(INDEXES), place=st.integers(0, 120), junk=st.lists(PIECES, max_size=6))
 def test_an_edited_index_is_read_or_refused_by_name(tmp_path_factory, text, place, junk):
-    path = tmp_path_factory.getbasetemp() / "index.csv"
+    path = tmp_path_factory.mktemp("edited") / "index.csv"  # it would speak for folders below it
     path.write_bytes((text[:place] + "".join(junk) + text[place:]).encode())
     try:
         outcome = len(read_index(path)) >= 3
