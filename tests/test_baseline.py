@@ -120,6 +120,14 @@ def test_a_new_condition_is_said_and_can_be_added_to_a_stored_baseline(baseline,
     assert grown.compare(record([Fault("broken")]).X).findings
 
 
+def test_a_new_load_is_a_change_until_it_is_added(baseline):
+    X, stated = record(loads=(2.0,)).X, {"load": 2.0}
+    before = baseline.compare(X, stated)
+    assert (before.changed, before.outside_names, before.findings) == (True, ["load"], [])
+    after = baseline.add(record(n=3, seed=2, loads=(2.0,))).compare(X, stated)
+    assert (after.changed, after.outside) == (False, [])
+
+
 def test_adding_leaves_the_old_baseline_alone_and_needs_speeds(baseline):
     X = record(speeds=(36,)).X
     before = baseline.compare(X).change
